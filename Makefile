@@ -58,3 +58,5 @@ models: $(READY) .venv-models/.ready
 
 clean:
 	rm -rf $(VENV) .venv-models build dist demo appliance/speakercam/weights appliance/speakercam/profiles
+
+include $(wildcard image/*.mk tools/*.mk)

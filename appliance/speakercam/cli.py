@@ -50,6 +50,13 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("audio", type=Path)
     sub.add_argument("--config", type=Path, metavar="RIG", help="settings with array.mics_m")
 
+    sub = command("analyze", "report who spoke, who looked at whom, and how the talk went")
+    sub.add_argument("recording", type=Path)
+    sub.add_argument("--out", type=Path, required=True, metavar="DIR")
+    sub.add_argument(
+        "--name", action="append", default=[], metavar="ID=NAME", help="what to call a person"
+    )
+
     sub = command("detect", "print the people in photos")
     sub.add_argument("images", nargs="+", metavar="IMAGE")
 
@@ -81,6 +88,9 @@ def _parser() -> argparse.ArgumentParser:
 
     sub = live("record", "save the live camera and microphones as a recording")
     sub.add_argument("folder", type=Path, help="a new folder")
+
+    sub = live("collect", "gather labelled sound in this room, to fine-tune the CNN locator")
+    sub.add_argument("folder", type=Path, help="a new folder, or one to go on with")
 
     sub = live(
         "console", "set up and watch a camera from this terminal, as on the box", config=False

@@ -11,7 +11,8 @@ from speakercam.hearing.heard import Heard
 from speakercam.lens import Lens
 from speakercam.people import Person
 from speakercam.seeing.sight import Sight
-from speakercam.settings.schema import Settings, View
+from speakercam.settings.schema import Settings
+from speakercam.settings.section import View
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from speakercam.settings.schema import Point
+from speakercam.settings.section import Point
 
 LINE_OF_FOUR = tuple((x, 0.0, 0.0) for x in (-0.105, -0.035, 0.035, 0.105))
 

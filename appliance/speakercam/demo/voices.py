@@ -14,7 +14,7 @@ from speakercam.arrays import Floats
 from speakercam.demo.scene import Scene
 from speakercam.errors import BadInput
 from speakercam.hearing.frames import RATE_HZ
-from speakercam.settings.schema import Point
+from speakercam.settings.section import Point
 
 ROOM_M, BOX_AT_M, REVERBERATION_S = (7.3, 7.9, 3.1), (3.4, 3.3, 1.0), 0.3
 STRIDE_S = 0.5  # a walker's voice is placed anew this often

@@ -14,7 +14,8 @@ from speakercam.frame import Frame, Size
 from speakercam.fusion.floor import Floor
 from speakercam.lens import Direction, Lens
 from speakercam.people import Person
-from speakercam.settings.schema import Settings, View
+from speakercam.settings.schema import Settings
+from speakercam.settings.section import View
 
 GROUP_REVIEW_S = 0.5
 LOOSE, LOOSE_S = 1.4, 6.0  # a group shot this much wider than needed, for this long, is tightened

@@ -17,7 +17,8 @@ from speakercam.fusion.likelihood import bearing_fit
 from speakercam.hearing.heard import Heard
 from speakercam.hearing.shape import ArrayShape
 from speakercam.people import Person
-from speakercam.settings.schema import CalibrationSettings, Point
+from speakercam.settings.schema import CalibrationSettings
+from speakercam.settings.section import Point
 
 BEARINGS_DEG = np.arange(360.0)
 SAME_PLACE_DEG, MOST_PLACES = 4.0, 24

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from speakercam.gadget.configfs import INTERVALS, MOST_FRAME_BYTES, PACKET_BYTES
-from speakercam.settings.schema import View
+from speakercam.settings.section import View
 
 SET_CUR, GET_CUR, GET_MIN, GET_MAX, GET_RES, GET_LEN, GET_INFO, GET_DEF = 1, *range(0x81, 0x88)
 CONTROL, STREAMING = 0, 1  # interfaces, as the kernel renumbers them

@@ -7,22 +7,12 @@ import soxr
 
 from speakercam.arrays import Floats
 from speakercam.hearing.frames import HOP, RATE_HZ, STEP
-from speakercam.hearing.heard import Heard, Locator
+from speakercam.hearing.heard import Heard
+from speakercam.hearing.methods import locator_for
 from speakercam.hearing.ring import Ring
-from speakercam.hearing.steering import Steering
-from speakercam.hearing.voting import VotingLocator
 from speakercam.settings.schema import Settings
 
 RING_S = 4
-
-
-def locator_for(settings: Settings) -> Locator:
-    mics_m = np.array(settings.mics_in_room_m)
-    if settings.fusion.method.startswith("paper"):
-        from speakercam.hearing.paper import PairLocator
-
-        return PairLocator(mics_m)
-    return VotingLocator(Steering(mics_m, front_only=settings.array.span_deg == 180))
 
 
 class Listener:

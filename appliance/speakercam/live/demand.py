@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 from speakercam.frame import Frame
-from speakercam.settings.schema import Section, View
+from speakercam.settings.section import Section, View
 
 Status = dict[str, Any]
 

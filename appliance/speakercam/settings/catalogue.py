@@ -8,7 +8,8 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import yaml
 from pydantic.fields import FieldInfo
 
-from speakercam.settings.schema import Section, Settings
+from speakercam.settings.schema import Settings
+from speakercam.settings.section import Section
 
 
 class Entry(NamedTuple):

@@ -6,7 +6,8 @@ from typing import Any
 
 import yaml
 
-from speakercam.settings.schema import ArraySettings, Section
+from speakercam.settings.schema import ArraySettings
+from speakercam.settings.section import Section
 
 PROFILES = Path(__file__).parents[1] / "profiles"
 BOARD_MODEL = Path("/proc/device-tree/model")

@@ -4,28 +4,28 @@ import math
 from itertools import combinations
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
+
+from speakercam.settings.analysis import AnalysisSettings
+from speakercam.settings.methods import FusionSettings, HearingSettings
+from speakercam.settings.section import (
+    SOUND_DEVICE,
+    VIDEO_DEVICE,
+    WORD,
+    Azimuth,
+    Channel,
+    Elevation,
+    Pin,
+    Point,
+    Section,
+    View,
+)
+from speakercam.settings.sound import SoundSettings
 
 FORMAT_VERSION = 1
 WIDEST_ARRAY_M, CLOSEST_MICS_M, NARROWEST_ARRAY_M = 1.5, 0.002, 0.01
 
-Point = tuple[float, float, float]
-Channel = Annotated[int, Field(ge=0, le=63)]
-Pin = Annotated[int, Field(ge=2, le=27)]
-Azimuth = Annotated[float, Field(ge=0, le=360)]
-Elevation = Annotated[float, Field(ge=-90, le=90)]
-View = tuple[
-    Annotated[float, Field(ge=-180, le=180)], Elevation, Annotated[float, Field(ge=1, le=8)]
-]
 Mode = Literal["speaker", "group", "grid", "presenter", "preset"]
-# The console can set these, so none may name an arbitrary file, or an ALSA plugin that runs a program.
-SOUND_DEVICE = r"^((plug)?hw:[A-Za-z0-9_=,]+|[A-Za-z0-9_ .()-]*)$"
-VIDEO_DEVICE = r"^(/dev/video[0-9]+|/dev/v4l/by-(id|path)/[A-Za-z0-9_:.-]+|[A-Za-z0-9_ .:()-]*)$"
-WORD = r"^[A-Za-z0-9_-]{1,24}$"
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class CameraSettings(Section):
@@ -183,17 +183,6 @@ class RoomSettings(Section):
         return self
 
 
-class SoundSettings(Section):
-    speaker: str = Field(
-        "",
-        pattern=SOUND_DEVICE,
-        description="The sound card that plays the call. Empty: the array's own output.",
-    )
-    buffer_ms: int = Field(
-        40, ge=20, le=2000, description="Sound held against scheduling delays, each way."
-    )
-
-
 class UsbSettings(Section):
     name: str = Field(
         "speakercam",
@@ -225,13 +214,6 @@ class DetectorSettings(Section):
     model: Literal["nano", "tiny"] = Field("nano", description="Which YOLOX finds people.")
     rate_hz: float = Field(
         4, ge=0.5, le=30, description="Most looks a second. It halves while everyone sits still."
-    )
-
-
-class FusionSettings(Section):
-    method: Literal["evidence", "paper", "paper-sight", "paper-sound"] = Field(
-        "evidence",
-        description="How the talker is chosen: evidence over time, or the baseline rule or one half of it.",
     )
 
 
@@ -274,9 +256,11 @@ class Settings(Section):
     calibration: CalibrationSettings = CalibrationSettings()
     room: RoomSettings = RoomSettings()
     detector: DetectorSettings = DetectorSettings()
+    hearing: HearingSettings = HearingSettings()
     fusion: FusionSettings = FusionSettings()
     director: DirectorSettings = DirectorSettings()
     picture: PictureSettings = PictureSettings()
+    analysis: AnalysisSettings = AnalysisSettings()
     sound: SoundSettings = SoundSettings()
     usb: UsbSettings = UsbSettings()
     panel: PanelSettings = PanelSettings()
