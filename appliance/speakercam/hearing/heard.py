@@ -25,3 +25,13 @@ class Heard:
 class Locator(Protocol):
     def step(self, t_s: float, mics: Floats, reference: Floats | None) -> Heard:
         """Take the next STEP samples of each microphone, preceded by the HOP before them."""
+
+
+class Speech(Protocol):
+    """Tells speech from other sounds, in a fixed number of signals at once."""
+
+    def __call__(self, sound: Floats) -> Floats:
+        """From signals x STEP samples, the log-odds of speech: signals x equal chunks of time."""
+
+    def copy_memory(self, source: int, target: int) -> None:
+        """Let one signal go on from what another has heard."""

@@ -1,6 +1,7 @@
 """The default locator: cells vote for directions, and beams tell which directions are speech."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from speakercam.arrays import Complexes, Floats
 from speakercam.hearing import beams, sources, tdoa
 from speakercam.hearing.echo import EchoCells
 from speakercam.hearing.frames import BINS, FRAMES_PER_STEP, HOP, STEP, STEP_S, spectra_of
-from speakercam.hearing.heard import Cues, Heard
+from speakercam.hearing.heard import Cues, Heard, Speech
 from speakercam.hearing.onsets import Onsets
 from speakercam.hearing.peaks import peaks
 from speakercam.hearing.speech import SpeechDetector
@@ -22,11 +23,14 @@ MIX = sources.COUNT  # the speech detector's last signal is one microphone, deno
 
 
 class VotingLocator:
-    def __init__(self, steering: Steering) -> None:
+    def __init__(
+        self, steering: Steering, speech: Callable[[int, int], Speech] = SpeechDetector
+    ) -> None:
+        """`speech` makes a detector for so many signals of so many samples a step."""
         self._steering = steering
         _, mics, directions = steering.patterns.shape
         self._onsets, self._echo, self._sources = Onsets(), EchoCells(), sources.Sources()
-        self._speech = SpeechDetector(MIX + 1, STEP)
+        self._speech = speech(MIX + 1, STEP)
         self._votes, self._echo_votes = np.zeros((2, directions), np.float32)
         self._covariance = np.zeros((BINS, mics, mics), np.complex64)
         self._beams = np.zeros((MIX + 1, FRAMES_PER_STEP, BINS), np.complex64)

@@ -1,19 +1,14 @@
-"""Lips and head pose, from MediaPipe's face mesh on a full-resolution crop."""
+"""The shape of the lips, from the face mesh."""
 
 import math
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from speakercam import boxes
 from speakercam.arrays import Floats
 from speakercam.frame import Frame
-from speakercam.model_files import model_file
 from speakercam.people import Mouth
-from speakercam.seeing.runtime import Network
+from speakercam.seeing.mesh import MeshReader
 
-CROP_FACES = 1.4
-LEAST_HEAD_PX = 28  # a face about 22 px wide; below it the mesh guesses
 MOST_YAW_DEG = 55
 OPEN_GAP = 0.10
 # Mesh points
@@ -39,19 +34,13 @@ class Lips:
 
 class LipReader:
     def __init__(self) -> None:
-        self._network = Network(model_file("face_landmark.tflite"))
+        self._mesh = MeshReader()
 
     def read(self, frame: Frame, head: Floats, roll_rad: float = 0.0) -> Lips | None:
         """None if the face is too small or the mesh does not find it."""
-        tall = float(boxes.size(head)[1])
-        if tall < LEAST_HEAD_PX:
+        if not (mesh := self._mesh.read(frame, head, roll_rad)):
             return None
-        crop = boxes.around(boxes.centre(head), CROP_FACES * tall)
-        picture = frame.bgr(crop, self._network.size_px, roll_rad, brighten=True)
-        mesh, presence = self._network(picture[..., ::-1] * np.float32(1 / 255))
-        if presence.item() < 0:
-            return None
-        points = mesh.reshape(-1, 3)
+        points = mesh.points
         mouth, eyes, cheeks = (
             points[b] - points[a] for a, b in (MOUTH_CORNERS, EYE_CORNERS, CHEEKS)
         )
