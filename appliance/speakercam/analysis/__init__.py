@@ -1,0 +1,1 @@
+"""Who looks at whom, and how the talk goes."""
