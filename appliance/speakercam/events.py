@@ -2,11 +2,14 @@
 
 from typing import Any
 
+from speakercam.director.shot import Shot
 from speakercam.loop import Moment
 
 
 def event(moment: Moment) -> dict[str, Any]:
     frame, shot = moment.frame, moment.shot
+    if moment.held and moment.held.share == 1:
+        shot = Shot("held", "the head is turning", ())
     return {
         "t": round(frame.t_s, 3),
         "people": [
@@ -25,4 +28,5 @@ def event(moment: Moment) -> dict[str, Any]:
             "reason": shot.reason,
             "crops": [frame.fractions(tile.crop) for tile in shot.tiles],
         },
+        **({"head_deg": [round(deg, 2) for deg in frame.pose]} if frame.pose else {}),
     }

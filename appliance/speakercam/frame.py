@@ -24,6 +24,13 @@ class Colours(NamedTuple):
 JPEG = Colours()
 
 
+class Pose(NamedTuple):
+    """Where a pan-tilt head looks, from straight ahead and level."""
+
+    right_deg: float
+    up_deg: float
+
+
 @cache
 def _to_bgr(colours: Colours) -> Floats:
     red, blue = (0.2126, 0.0722) if colours.bt709 else (0.299, 0.114)
@@ -50,6 +57,7 @@ class Frame:
     wraps: bool = False  # a full panorama: its left edge continues its right
     depth_m: Callable[[Floats], float | None] | None = None  # along the lens's axis, to a box
     upside_down: bool = False  # the planes are; every box and cut-out is the right way up
+    pose: Pose | None = None  # of the head that carries the camera, at t_s
 
     @classmethod
     def from_bgr(cls, pixels: Pixels, t_s: float = 0.0) -> "Frame":

@@ -1,11 +1,11 @@
 """Between the camera's pixels and the room's angles."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from speakercam.angles import turn_deg
-from speakercam.frame import Size
+from speakercam.frame import Frame, Pose, Size
 from speakercam.settings.schema import CameraSettings
 
 
@@ -104,9 +104,17 @@ class Panorama:
         return math.hypot(y_px - self.size[1] / 2, self.focal_px) / self.focal_px
 
 
-def lens_of(camera: CameraSettings, size: Size) -> Lens:
-    return (Panorama if camera.lens == "panorama" else Pinhole)(size, camera.field_deg)
+def lens_of(camera: CameraSettings, size: Size, pose: Pose | None = None) -> Lens:
+    if camera.lens == "panorama":
+        return Panorama(size, camera.field_deg)
+    return Pinhole(size, camera.field_deg, Direction(90 - pose[0], pose[1]) if pose else AHEAD)
 
 
 def wraps(lens: Lens) -> bool:
+    """Whether it is a full panorama, whose left edge continues its right."""
     return lens.hfov_deg == 360
+
+
+def developed(frame: Frame, camera: CameraSettings) -> Frame:
+    """A picture as it came from the camera, made ready for the loop."""
+    return replace(frame, wraps=wraps(lens_of(camera, frame.size)), upside_down=camera.upside_down)

@@ -1,6 +1,7 @@
 """What seeing hands to fusion and the director."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from speakercam.arrays import Floats
@@ -24,3 +25,9 @@ class Person:
     speed_deg_per_s: float = 0.0
     elevation_deg: float = 0.0
     ignored: str | None = None  # why this face is not a participant
+
+
+def turned(people: Sequence[Person], by_deg: float) -> Sequence[Person]:
+    if not by_deg:
+        return people
+    return [replace(p, azimuth_deg=(p.azimuth_deg + by_deg) % 360) for p in people]

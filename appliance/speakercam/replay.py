@@ -26,6 +26,11 @@ def replay(recording: Recording, fusion: Fusion | None = None) -> Iterator[tuple
             listener.feed(sound)
         heard = list(listener.poll()) if listener else []
         yield (
-            loop.step(frame, lens_of(settings.camera, frame.size), heard, settings.picture.size),
+            loop.step(
+                frame,
+                lens_of(settings.camera, frame.size, frame.pose),
+                heard,
+                settings.picture.size,
+            ),
             sound,
         )

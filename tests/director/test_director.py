@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from helpers import person
 from speakercam import boxes
+from speakercam.director.casting import Casting
 from speakercam.director.director import Director
 from speakercam.director.framing import Framing, share_inside
 from speakercam.frame import Frame
@@ -28,14 +29,13 @@ def direct(
     **floor,
 ):
     """`turns` are (id, start, end). Gives a shot for each tenth of a second."""
-    director, shots = Director(), []
+    casting, director, shots = Casting(), Director(), []
     for t in np.arange(0, seconds, 0.1):
         now = {k: Turn(a, min(t, b)) for k, a, b in turns if a <= t < b + 0.45}
         frame = Frame(t, (), size, wraps=wraps)
+        cast = casting.step(t, Floor(now, **floor), {p.id for p in people(t)}, settings.director)
         shots.append(
-            director.step(
-                frame, Pinhole(size, 70), people(t), Floor(now, **floor), settings, OUTPUT, view
-            )
+            director.step(frame, Pinhole(size, 70), people(t), cast, settings, OUTPUT, view)
         )
     return shots
 

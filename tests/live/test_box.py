@@ -186,7 +186,7 @@ def test_a_recording_stops_at_its_size(meeting, tmp_path):
 
 def test_a_recording_made_with_no_array_replays(room, tmp_path):
     room.array.plugged, room.laptop.wants = False, Demand(record_to=str(tmp_path / "take"))
-    room.until(lambda: room.box.recording and room.box.recording.seconds > 0.5)
+    room.until(lambda: room.box.recorder.seconds > 0.5)
     room.box.close()
     assert len(events_of(tmp_path / "take")) > 5
 

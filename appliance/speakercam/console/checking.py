@@ -3,7 +3,7 @@
 from typing import Any
 
 from speakercam.console.command import Command, Reply, Visit
-from speakercam.console.looking import device_line
+from speakercam.console.looking import device_line, head_line
 from speakercam.devices import sysfs
 from speakercam.errors import BadInput
 from speakercam.live.demand import Status
@@ -34,6 +34,8 @@ def _device_findings(status: Status) -> list[Finding]:
     findings = [(bool(camera["name"]), f"camera: {device_line(camera)}")]
     findings.append((bool(array["name"]), f"array: {device_line(array)}"))
     findings += [("allowed for" in fault, f"array: {fault}") for fault in array["faults"]]
+    if head := status.get("head"):
+        findings.append((not head["problem"], f"head: {head_line(head)}"))
     if array["channels"] and array["levels_db"]:
         levels = ", ".join(f"{c}: {array['levels_db'][c]}" for c in array["channels"])
         findings.append((True, f"microphone levels in dB, by channel: {levels}"))

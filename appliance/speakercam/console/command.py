@@ -1,7 +1,9 @@
 """What a console command is."""
 
+import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,6 +27,22 @@ class Visit:
     front: Front
     terminal: Terminal
     _unlocked: tuple[float, int] = field(default=(-UNLOCKED_S, -1))
+    held: dict[str, Any] = field(default_factory=dict)
+    _holding: ExitStack = field(default_factory=ExitStack)
+
+    def hold(self, seconds: float, **wishes: Any) -> None:
+        """Ask for something beyond this command, but not for ever: a terminal may just be left."""
+        before, self._holding = self._holding, ExitStack()
+        self._holding.enter_context(self.front.asking(**wishes))
+        before.close()
+        self.held, timer = dict(wishes), threading.Timer(seconds, self._holding.close)
+        self._holding.callback(self.held.clear)
+        self._holding.callback(timer.cancel)
+        timer.daemon = True
+        timer.start()
+
+    def let_go(self) -> None:
+        self._holding.close()
 
     def unlock(self) -> None:
         self._unlocked = time.monotonic(), self.front.pin.changes

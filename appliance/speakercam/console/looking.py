@@ -32,6 +32,11 @@ def device_line(device: dict[str, Any]) -> str:
     return str(device["name"] or device["problem"] or "not in use")
 
 
+def head_line(head: dict[str, Any]) -> str:
+    pose = head["pose_deg"] and "{:g} right, {:g} up".format(*head["pose_deg"])
+    return ", ".join(filter(None, (head["name"], "parked" * head["parked"], pose, head["problem"])))
+
+
 def person_line(person: dict[str, Any]) -> str:
     verdict = (
         f"dropped: {person['ignored']}"
@@ -72,6 +77,7 @@ def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:
     )
     rows += [(kind, device_line(loop[kind])) for kind in ("camera", "array", "loudspeaker")]
     rows += [("", fault) for fault in loop["array"]["faults"]]
+    rows += [("head", head_line(head)) for head in [loop.get("head")] if head]
     if loop["shot"]:
         lost = f"{loop['camera']['dropped']} frames dropped, {loop['array']['overruns']} sound overruns"
         thinned = f", analysis thinned {loop['thinning']} times" * (loop["thinning"] > 1)
@@ -127,7 +133,8 @@ def room_drawing(loop: dict[str, Any], all_round: bool) -> list[str]:
 
 def _watch(visit: Visit, _: str) -> Reply:
     visit.require_capture()
-    terminal, all_round = visit.terminal, visit.front.store.settings.camera.field_deg > 120
+    terminal, settings = visit.terminal, visit.front.store.settings
+    all_round = settings.camera.field_deg > 120 or settings.head.fitted
     with visit.front.asking(watching=True):
         for _tick in range(2400):  # ten minutes, in case the terminal has gone without a word
             loop = visit.await_status(bool, 20)

@@ -5,7 +5,7 @@ import json
 import time
 from collections import deque
 
-from speakercam.console import checking, configuring, keeping, looking
+from speakercam.console import checking, configuring, keeping, looking, turning
 from speakercam.console.command import Command, Reply, Visit
 from speakercam.console.editor import Cancelled
 from speakercam.console.terminal import Terminal
@@ -38,7 +38,14 @@ HELP = Command(
 )
 COMMANDS: dict[str, Command] = {
     c.name: c
-    for c in (*checking.COMMANDS, *looking.COMMANDS, *configuring.COMMANDS, *keeping.COMMANDS, HELP)
+    for c in (
+        *checking.COMMANDS,
+        *looking.COMMANDS,
+        *configuring.COMMANDS,
+        *turning.COMMANDS,
+        *keeping.COMMANDS,
+        HELP,
+    )
 }
 
 
@@ -103,6 +110,12 @@ class Shell:
 
     def run(self) -> None:
         """Until the terminal hangs up."""
+        try:
+            self._serve()
+        finally:
+            self._visit.let_go()
+
+    def _serve(self) -> None:
         while True:
             self._terminal.silent = False
             try:

@@ -1,17 +1,17 @@
 """From who is speaking to the crops of the outgoing picture."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from speakercam import boxes
 from speakercam.arrays import Floats
-from speakercam.director.casting import Casting
+from speakercam.director.casting import Cast
 from speakercam.director.follow import Follow
 from speakercam.director.framing import Framing, share_inside
 from speakercam.director.shot import Shot, Tile, grid
-from speakercam.frame import Frame, Size
-from speakercam.fusion.floor import Floor
+from speakercam.frame import Frame, Pose, Size
 from speakercam.lens import Direction, Lens
 from speakercam.people import Person
 from speakercam.settings.schema import Settings
@@ -19,7 +19,7 @@ from speakercam.settings.section import View
 
 GROUP_REVIEW_S = 0.5
 LOOSE, LOOSE_S = 1.4, 6.0  # a group shot this much wider than needed, for this long, is tightened
-HOME = (0.0, 0.0, 1.0)
+STILL_DEG = 0.3  # a head at rest reports a step or two either way
 KINDS = ("group", "speaker", "two")
 
 
@@ -33,18 +33,22 @@ def _area_px(tiles: Sequence[Tile]) -> float:
 
 class Director:
     def __init__(self) -> None:
-        self._casting = Casting()
         self._framing: Framing | None = None
         self._follows: dict[int, Follow] = {}
         self._group: Sequence[Tile] = ()
         self._t_s = self._reviewed_s = self._snug_s = 0.0
+        self._aimed: tuple[Pose, Lens] | None = None
+
+    def start_afresh(self) -> None:
+        """The next picture has nothing in common with the last."""
+        self._follows, self._group, self._aimed = {}, (), None
 
     def step(
         self,
         frame: Frame,
         lens: Lens,
         people: Sequence[Person],
-        floor: Floor,
+        cast: Cast,
         settings: Settings,
         output: Size,
         view: View | None = None,
@@ -52,21 +56,30 @@ class Director:
         wishes = settings.director
         framing = Framing(frame.size, frame.wraps, output, wishes.max_zoom)
         if framing != self._framing:
-            self._framing, self._follows, self._group = framing, {}, ()
+            self._framing = framing
+            self.start_afresh()
+        if frame.pose:
+            self._turn(frame.pose, lens)
         elapsed_s, self._t_s = frame.t_s - self._t_s, frame.t_s
         by_id = {p.id: p for p in people}
-        cast = self._casting.step(frame.t_s, floor, by_id, wishes)
-        if view or wishes.mode == "preset":
-            reason = "the laptop's pan, tilt and zoom" if view else f"preset {wishes.preset}"
-            right_deg, up_deg, zoom = view or settings.room.presets.get(wishes.preset, HOME)
+        if fixed := view or settings.fixed_view:
+            reason = "manual pan, tilt and zoom" if view else f"preset {wishes.preset}"
+            right_deg, up_deg, zoom = fixed
             return Shot(
                 "fixed", reason, (framing.fixed(lens, Direction(90 - right_deg, up_deg), zoom),)
             )
-        if cast.ids != self._follows.keys():
-            self._cut(framing, [by_id[k] for k in cast.ids], people)
+        if (shown := by_id.keys() & cast.ids) != self._follows.keys():
+            self._cut(framing, [by_id[k] for k in shown], people)
         tiles = [follow.step(by_id[k].head, elapsed_s) for k, follow in self._follows.items()]
         kind = wishes.mode if tiles and wishes.mode != "speaker" else KINDS[len(tiles)]
         return Shot(kind, cast.reason, tuple(tiles or self._group_tiles(framing, people)))
+
+    def _turn(self, pose: Pose, lens: Lens) -> None:
+        was, old = self._aimed = self._aimed or (pose, lens)
+        if math.dist(pose, was) > STILL_DEG:
+            self._aimed = pose, lens
+            for follow in self._follows.values():
+                follow.carry(old, lens)
 
     def _cut(self, framing: Framing, subjects: list[Person], people: Sequence[Person]) -> None:
         self._follows, self._group = {}, ()

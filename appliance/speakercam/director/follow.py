@@ -8,6 +8,7 @@ from speakercam import boxes
 from speakercam.arrays import Floats
 from speakercam.director.framing import Framing
 from speakercam.director.shot import Area, Tile
+from speakercam.lens import Lens
 
 SLACK = np.array([0.12, 0.1])  # of the crop's width and height
 SIZE_SLACK = math.log(1.4)
@@ -19,6 +20,16 @@ class Follow:
         self._framing, self._area, self._framed_head = framing, area, head
         self._crop = self._eased = framing.close_up(head, others, area)
         self._gliding = False
+
+    def carry(self, old: Lens, new: Lens) -> None:
+        """Stay on the same part of the room while the camera turns."""
+        was = boxes.centre(self._framed_head)
+        if now := new.pixel(old.direction(*was)):
+            self._crop, self._eased, self._framed_head = (
+                boxes.shifted(box, *(now - was))
+                for box in (self._crop, self._eased, self._framed_head)
+            )
+            self._gliding = True  # the edge of the picture may have held it off centre
 
     def step(self, head: Floats, elapsed_s: float) -> Tile:
         framing = self._framing

@@ -1,9 +1,10 @@
-"""What the director hands to the picture."""
+"""What the director hands to the picture and the head."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from speakercam.arrays import Floats
+from speakercam.frame import Frame, Pose, Size
 
 Area = tuple[int, int, int, int]  # x0, y0, x1, y1 of the outgoing picture; all even
 
@@ -18,6 +19,20 @@ class Shot:
     kind: str
     reason: str
     tiles: tuple[Tile, ...]
+
+
+class Held(NamedTuple):
+    """An earlier picture, shown in place of one that a fast move has spoiled."""
+
+    frame: Frame
+    shot: Shot
+    size: Size
+    share: float  # falls from 1 to 0 as the new picture fades in
+
+
+class Move(NamedTuple):
+    pose: Pose
+    fast: bool  # otherwise gentle enough to be watched
 
 
 def grid(count: int, output: tuple[int, int]) -> list[Area]:

@@ -4,18 +4,16 @@ import time
 from collections import deque
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from speakercam.call.clocks import ReferenceLine
 from speakercam.devices import sysfs, systemd
 from speakercam.devices.interfaces import Stream
 from speakercam.devices.panel import Light
-from speakercam.errors import BadInput
 from speakercam.frame import Frame
 from speakercam.fusion.lips_only import LipsFusion
 from speakercam.fusion.methods import fusion_for
 from speakercam.hearing.frames import RATE_HZ
-from speakercam.lens import Lens
+from speakercam.lens import lens_of
 from speakercam.live import benchmark
 from speakercam.live.demand import Demand, Output, Status
 from speakercam.live.ears import Ears
@@ -23,9 +21,10 @@ from speakercam.live.eyes import Eyes
 from speakercam.live.governor import Governor
 from speakercam.live.learning import Learning
 from speakercam.live.loudspeaker import Loudspeaker
+from speakercam.live.neck import Neck
+from speakercam.live.recorder import Recorder
 from speakercam.live.rig import Rig
 from speakercam.live.status import device_status, moment_status
-from speakercam.live.writing import Writer, recording_writer
 from speakercam.loop import Loop, Moment
 from speakercam.picture.compose import outgoing
 from speakercam.seeing.sight import Sight
@@ -53,20 +52,14 @@ class Box:
         self._frame_times_s: deque[float] = deque(maxlen=60)
         self._benchmarks: ThreadWorker[dict[str, float]] = ThreadWorker("benchmark")
         self._stages_ms: dict[str, float] | None = None
-        self.recording: Writer | None = None
-        self._recording_fault: str | None = None
+        self.recorder, self._neck = Recorder(self.ears), Neck(rig, settings)
         benchmark.hear_noise(settings)()  # load the kernels now, not in the middle of a call
 
     @property
     def _seeing(self) -> bool:
         asked = self._demand
-        recording = (
-            asked.record_to
-            and not self._recording_fault
-            and not (self.recording and self.recording.stopped)
-        )
         return not asked.privacy and bool(
-            asked.size or asked.watching or asked.calibrating or recording
+            asked.size or asked.watching or asked.calibrating or asked.jog or self.recorder.wanted
         )
 
     def step(self) -> None:
@@ -76,13 +69,15 @@ class Box:
             self._take(demand)
             self._tend()
         if (arrived := self.eyes.next(0.05)) and self._seeing:
-            self._direct(*arrived)
+            self._direct(self._neck.posed(arrived))
 
     def close(self) -> None:
         self._rig = replace(self._rig, laptop=None)
         self._take(Demand(privacy=True), patience_s=30)
         deadline_s = time.monotonic() + 3
-        while (self._tend() or self._loudspeaker.keeper.open) and time.monotonic() < deadline_s:
+        while (
+            self._tend() or self._loudspeaker.keeper.open or self._neck.keeper.name
+        ) and time.monotonic() < deadline_s:
             time.sleep(0.02)
         self._light.close()
 
@@ -90,11 +85,7 @@ class Box:
         before, self._demand = self._demand, demand
         if demand.settings is not None and demand.settings != before.settings:
             self._configure(Settings.model_validate(demand.settings))
-        if self.recording and (demand.privacy or demand.record_to != before.record_to):
-            self.ears.raw_tap = None
-            self.recording.close(patience_s)
-        if demand.record_to != before.record_to:
-            self.recording = self._recording_fault = None
+        self.recorder.take(demand, patience_s)
         if demand.test_sound != before.test_sound:
             self._loudspeaker.testing = demand.test_sound
             self._loudspeaker.keeper.restart()
@@ -106,6 +97,7 @@ class Box:
         old, self.settings = self.settings, settings
         self.eyes.settings = self.ears.settings = self._loudspeaker.settings = settings
         self._sight.configure(settings)
+        self._neck.configure(settings)
         if old.camera != settings.camera:
             self.eyes.keeper.restart()
         if (old.array, old.sound) != (settings.array, settings.sound):
@@ -130,6 +122,7 @@ class Box:
         if hearing:
             self._light.show(True)  # before any device opens
         self.eyes.keeper.tick(self._seeing)
+        self._neck.tick(self._seeing, self._demand.privacy, self._demand.gauging_head)
         self.ears.keeper.tick(hearing)
         self._loudspeaker.keeper.tick(speaker.active or self._demand.test_sound)
         capturing = hearing or self.eyes.keeper.open or self.ears.keeper.open
@@ -148,7 +141,7 @@ class Box:
         systemd.notify("WATCHDOG=1")
         return capturing
 
-    def _direct(self, frame: Frame, lens: Lens) -> None:
+    def _direct(self, frame: Frame) -> None:
         demand, loop = self._demand, self._loop
         if self._basis != (
             basis := (self.settings, self.ears.in_force, self.eyes.in_force, demand.calibrating)
@@ -157,7 +150,13 @@ class Box:
             self._basis, loop.settings = basis, self.settings.model_copy(update=in_force)
             loop.fusion = LipsFusion() if demand.calibrating else fusion_for(loop.settings)
         size = demand.size or self.settings.picture.size
-        self._moment = moment = loop.step(frame, lens, self.ears.heard(), size, demand.view)
+        lens, view = (
+            lens_of(loop.settings.camera, frame.size, frame.pose),
+            demand.jog or demand.view,
+        )
+        loop.steers = self._neck.keeper.name is not None
+        self._moment = moment = loop.step(frame, lens, self.ears.heard(), size, view)
+        self._neck.follow(moment)
         if demand.size and frame.t_s >= self._next_frame_s:
             self._next_frame_s = (
                 max(self._next_frame_s, frame.t_s - 0.9 / demand.fps) + 0.99 / demand.fps
@@ -166,39 +165,21 @@ class Box:
         self._frame_times_s.append(frame.t_s)
         self.eyes.expose_for(moment)
         self._learning.step(moment, loop.settings, demand.calibrating)
-        if demand.record_to:
-            self._record(frame, Path(demand.record_to))
-
-    def _record(self, frame: Frame, folder: Path) -> None:
-        array_settled = self.ears.keeper.problem or (self.ears.keeper.name and self.ears.channels)
-        if self.recording is None and array_settled and not self._recording_fault:
-            try:
-                self.recording = recording_writer(
-                    folder, self._loop.settings, self.ears.channels + 1
-                )
-                self.ears.raw_tap = self.recording.sound
-            except (OSError, BadInput) as error:
-                self._recording_fault = f"cannot record to {folder}: {error}"
-        if self.recording:
-            self.recording.picture(frame)
+        self.recorder.add(frame, loop.settings)
 
     def status(self, capturing: bool) -> Status:
         recent = [t_s for t_s in self._frame_times_s if self._tended_s - t_s < 2]
-        writer = self.recording
         return {
             "capturing": capturing,
             "in_use_light_broken": self._light.broken,
             **device_status(self.eyes, self.ears, self._loudspeaker),
+            **self._neck.status(),
             "fps": round((len(recent) - 1) / (recent[-1] - recent[0] + 1e-9), 1)
             if len(recent) > 1
             else 0,
             "thinning": round(self._governor.thinning, 1),
             **moment_status(self._moment),
             "calibration": {**self._learning.status(), "asked": self._demand.calibrating},
-            "recording": self._demand.record_to
-            and {
-                "seconds": round(writer.seconds if writer else 0),
-                "stopped": self._recording_fault or (writer and writer.stopped),
-            },
+            "recording": self.recorder.status(),
             "benchmark_ms": self._stages_ms if self._demand.benchmark else None,
         }

@@ -18,6 +18,8 @@ class Demand(Section):
     # From the console
     watching: bool = False
     calibrating: bool = False
+    jog: View | None = None  # as `view`, which it overrides
+    gauging_head: bool = False
     test_sound: bool = False
     benchmark: bool = False
     record_to: str | None = None

@@ -3,12 +3,11 @@
 import queue
 import time
 from contextlib import closing, suppress
-from dataclasses import replace
 
 from speakercam import boxes
 from speakercam.errors import DeviceError
 from speakercam.frame import Frame, placement
-from speakercam.lens import Lens, lens_of
+from speakercam.lens import developed
 from speakercam.live.keeper import Keeper, Session
 from speakercam.live.rig import Rig
 from speakercam.loop import Moment
@@ -23,7 +22,7 @@ class Eyes:
     def __init__(self, rig: Rig, settings: Settings) -> None:
         self._rig, self.settings = rig, settings
         self.keeper = Keeper("camera", self._use, lambda: rig.reset_camera(self.settings))
-        self._frames: queue.Queue[tuple[Frame, Lens]] = queue.Queue(2)
+        self._frames: queue.Queue[Frame] = queue.Queue(2)
         self._nudge = self._exposed_s = 0.0
         self.damaged = self.dropped = 0
         self.in_force = settings.camera
@@ -45,20 +44,17 @@ class Eyes:
                         )
                 elif session.alive(camera.name):
                     good_s = session.beat_s
-                    frame = replace(
-                        frame, wraps=wishes.field_deg == 360, upside_down=wishes.upside_down
-                    )
-                    self._offer(frame, lens_of(self.in_force, frame.size))
+                    self._offer(developed(frame, self.in_force))
                 if self._nudge:
                     camera.brighten(self._nudge)
                     self._nudge = 0.0
 
-    def _offer(self, frame: Frame, lens: Lens) -> None:
+    def _offer(self, frame: Frame) -> None:
         if self._frames.full() and self.next(0):
             self.dropped += 1
-        self._frames.put((frame, lens))
+        self._frames.put(frame)
 
-    def next(self, patience_s: float) -> tuple[Frame, Lens] | None:
+    def next(self, patience_s: float) -> Frame | None:
         with suppress(queue.Empty):
             return self._frames.get(timeout=patience_s)
         return None

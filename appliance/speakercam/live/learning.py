@@ -5,6 +5,7 @@ from functools import partial
 from speakercam.fusion.calibration import Calibrator
 from speakercam.live.demand import Status
 from speakercam.loop import Moment
+from speakercam.people import turned
 from speakercam.settings.schema import CalibrationSettings, Settings
 from speakercam.worker import ThreadWorker
 
@@ -21,13 +22,14 @@ class Learning:
 
     def step(self, moment: Moment, settings: Settings, asked: bool) -> None:
         t_s, mics_m = moment.frame.t_s, settings.array.mics_m
-        if self._basis != (basis := (mics_m, settings.camera, asked)):
+        if self._basis != (basis := (mics_m, settings.camera, settings.head, asked)):
             self._basis, self._found, self._fitted_s = basis, None, t_s
             self._calibrator = Calibrator(mics_m) if mics_m else None
             self._fits.abandon()
         if self._calibrator and (asked or settings.calibration.refine):
             for heard in moment.heard:
-                self._calibrator.learn(heard, moment.people, settings.calibration)
+                people = turned(moment.people, -moment.array_turn_deg)
+                self._calibrator.learn(heard, people, settings.calibration)
             self._found = self._fits.collect(t_s) or self._found
             if not self._fits.busy and t_s - self._fitted_s > (
                 ASKED_FIT_S if asked else REFINE_FIT_S

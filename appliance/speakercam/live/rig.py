@@ -6,7 +6,15 @@ from importlib.util import find_spec
 
 from speakercam.devices import sysfs
 from speakercam.devices.interfaces import Camera, LaptopSound, Microphones, Outlet
+from speakercam.head.motors import Motors
+from speakercam.settings.head import HeadSettings
 from speakercam.settings.schema import Settings
+
+
+def _open_head(head: HeadSettings) -> Motors:
+    from speakercam.devices.heads.opening import open_head
+
+    return open_head(head)
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,7 @@ class Rig:
     laptop: LaptopSound | None = None
     reset_camera: Callable[[Settings], None] = lambda _: None
     ended: Callable[[], bool] = lambda: False
+    open_head: Callable[[HeadSettings], Motors] = _open_head
 
 
 def _open_camera(settings: Settings) -> Camera:

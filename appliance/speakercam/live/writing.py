@@ -9,7 +9,9 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
+from typing import TextIO
 
 import av
 import numpy as np
@@ -22,6 +24,7 @@ from speakercam.hearing.frames import RATE_HZ
 from speakercam.output_file import replacing, sync
 from speakercam.picture.compose import compose
 from speakercam.recording import folder as names
+from speakercam.recording import poses
 from speakercam.recording.movie import Movie
 from speakercam.settings.load import dump
 from speakercam.settings.schema import Settings
@@ -58,6 +61,7 @@ class Writer:
         movie: Movie,
         add_sound: Callable[[Floats], None],
         files: ExitStack,
+        note: Callable[[Frame], None] = lambda _: None,
     ) -> None:
         self._paths, self._most_bytes, self._movie, self._add_sound = (
             paths,
@@ -65,7 +69,7 @@ class Writer:
             movie,
             add_sound,
         )
-        self._files, self._timeline = files, Timeline(0)
+        self._files, self._note, self._timeline = files, note, Timeline(0)
         self._items: queue.Queue[Frame | tuple[float, Floats] | None] = queue.Queue()
         self._frame_slots = threading.Semaphore(MOST_WAITING_FRAMES)
         self._size: tuple[int, int] | None = None
@@ -95,6 +99,7 @@ class Writer:
                     Timeline(item.t_s),
                 )
             self.seconds = item.t_s - self._timeline.start_s
+            self._note(replace(item, t_s=self.seconds))
             whole = Shot("", "", (Tile(item.whole, (0, 0, *self._size)),))
             self._movie.add_picture(replace(compose(item, whole, self._size), t_s=self.seconds))
         elif self._size:
@@ -146,6 +151,7 @@ def recording_writer(folder: Path, settings: Settings, channels: int) -> Writer:
     }
     camera = {"lens": settings.camera.lens, "hfov_deg": settings.camera.field_deg}
     same = settings.model_dump(include={"calibration", "room"}, exclude_unset=True)
+    same |= {"head": {"carries_array": True}} if settings.head.carries_array else {}
     folder.mkdir()
     with replacing(folder / names.RIG) as draft:
         draft.write_text(dump(Settings.model_validate({"camera": camera, "array": stored, **same})))
@@ -157,6 +163,19 @@ def recording_writer(folder: Path, settings: Settings, channels: int) -> Writer:
     )  # FLAC has no header until then, and the array may be away
     movie = files.enter_context(closing(Movie(folder / names.VIDEO, Fraction(30), None, live=True)))
     paths, most_bytes = [folder / names.VIDEO, audio], settings.record.most_mb * 1e6
-    return Writer(
-        paths, most_bytes, movie, lambda block: sound.write(block.take(kept, 1, mode="clip")), files
-    )
+
+    def add_sound(block: Floats) -> None:
+        sound.write(block.take(kept, 1, mode="clip"))
+
+    @cache
+    def pose_file() -> TextIO:
+        paths.append(folder / names.POSES)
+        file = files.enter_context(paths[-1].open("w", 1))
+        file.write(",".join(poses.COLUMNS) + "\n")
+        return file
+
+    def note(frame: Frame) -> None:
+        if frame.pose:
+            pose_file().write(poses.row_text(frame.t_s, frame.pose))
+
+    return Writer(paths, most_bytes, movie, add_sound, files, note)

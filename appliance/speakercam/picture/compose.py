@@ -1,5 +1,9 @@
 """Cuts a shot's tiles out of the camera's frame, without leaving YUV."""
 
+from dataclasses import replace
+
+import cv2
+
 from speakercam.director.shot import Shot
 from speakercam.frame import Frame, Size, blank, placement
 from speakercam.loop import Moment
@@ -24,7 +28,15 @@ def compose(frame: Frame, shot: Shot, size: Size) -> Frame:
 
 
 def outgoing(moment: Moment, size: Size, settings: Settings) -> Frame:
+    held = moment.held
+    if held and held.share == 1:
+        return replace(compose(held.frame, held.shot, size), t_s=moment.frame.t_s)
     picture = compose(moment.frame, moment.shot, size)
+    if held:
+        for new, old in zip(
+            picture.planes, compose(held.frame, held.shot, size).planes, strict=True
+        ):
+            cv2.addWeighted(old, held.share, new, 1 - held.share, 0, new)
     if settings.picture.overlay:
         overlay.draw(picture, moment, settings.room)
     return picture

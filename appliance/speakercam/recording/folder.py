@@ -1,4 +1,4 @@
-"""A recording: a folder with video.mp4, audio.flac, rig.yaml and perhaps depth.mkv."""
+"""A recording: a folder with video.mp4, audio.flac, rig.yaml and perhaps depth.mkv and head.csv."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -14,11 +14,14 @@ from speakercam.arrays import Floats
 from speakercam.depth import depth_at_m
 from speakercam.errors import BadInput
 from speakercam.frame import Frame
+from speakercam.lens import developed
+from speakercam.recording.poses import PoseFile
 from speakercam.recording.sound import SoundFile, require_file
 from speakercam.recording.video import VideoFile, to_frame
 from speakercam.settings.load import load
 
 VIDEO, AUDIO, RIG, DEPTH = "video.mp4", "audio.flac", "rig.yaml", "depth.mkv"
+POSES = "head.csv"
 WIDE_AUDIO, MOST_FLAC_CHANNELS = "audio.wav", 8
 SLACK_S = 0.25
 log = logging.getLogger(__name__)
@@ -37,7 +40,7 @@ class Recording(ExitStack):
             if (folder / WIDE_AUDIO).exists() and not (folder / AUDIO).exists()
             else AUDIO
         )
-        self.files = [folder / name for name in (VIDEO, audio, RIG, DEPTH)]
+        self.files = [folder / name for name in (VIDEO, audio, RIG, POSES, DEPTH)]
         self.settings = load(folder / RIG, overrides)
         with ExitStack() as opened:
             self.video = opened.enter_context(closing(VideoFile(folder / VIDEO)))
@@ -48,6 +51,9 @@ class Recording(ExitStack):
             self._depth = (
                 opened.enter_context(closing(VideoFile(folder / DEPTH))) if has_depth else None
             )
+            self._poses = None
+            if (folder / POSES).exists():
+                self._poses = opened.enter_context(closing(PoseFile(folder / POSES)))
             self.push(opened.pop_all())
 
     def _depths(self) -> Iterator[tuple[float, Any]]:
@@ -60,12 +66,12 @@ class Recording(ExitStack):
 
     def play(self) -> Iterator[tuple[Frame, Floats]]:
         """Each frame, with the sound from the end of the last frame to the end of this one."""
-        depths, wraps = self._depths(), self.settings.camera.field_deg == 360
+        depths = self._depths()
         depth, played, warned = next(depths, None), 0, False
         for t_s, end_s, picture in self.video.pictures():
-            frame = replace(
-                to_frame(t_s, picture, wraps), upside_down=self.settings.camera.upside_down
-            )
+            frame = developed(to_frame(t_s, picture), self.settings.camera)
+            if self._poses:
+                frame = replace(frame, pose=self._poses.at(t_s, end_s))
             while depth and depth[0] <= t_s + 1e-3:
                 depth = next(depths, None)
             if depth:

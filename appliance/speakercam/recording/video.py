@@ -25,7 +25,7 @@ def planes_of(picture: av.VideoFrame) -> tuple[Pixels, ...]:
     )
 
 
-def to_frame(t_s: float, picture: av.VideoFrame, wraps: bool) -> Frame:
+def to_frame(t_s: float, picture: av.VideoFrame) -> Frame:
     if picture.format.name not in PLANAR:
         picture = picture.reformat(format="yuv420p", dst_color_range=ColorRange.MPEG)
     full_range = picture.color_range == ColorRange.JPEG or "j" in picture.format.name
@@ -33,7 +33,7 @@ def to_frame(t_s: float, picture: av.VideoFrame, wraps: bool) -> Frame:
     if picture.rotation:  # phones store the sensor's picture and a note to turn it
         planes = tuple(np.ascontiguousarray(np.rot90(p, picture.rotation // 90)) for p in planes)
     colours = Colours(full_range, picture.colorspace == Colorspace.ITU709)
-    return Frame(t_s, planes, (planes[0].shape[1], planes[0].shape[0]), colours, wraps)
+    return Frame(t_s, planes, (planes[0].shape[1], planes[0].shape[0]), colours)
 
 
 class VideoFile:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from speakercam import boxes
 from speakercam.arrays import Floats
 from speakercam.frame import Frame
@@ -22,6 +24,7 @@ from speakercam.worker import Worker
 LEAST_HEAD_INPUT_PX = 8.5  # a smaller head is often missed, so a miss says nothing
 CLOSE_READING_S, IDLE_READING_S = 0.075, 1.0
 MOST_WATCHED = 3
+UNSEEN_BELIEF = 2.0  # in someone the camera has turned from: two looks then clear an empty seat
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,13 @@ class Sight:
         self._looked_s = -math.inf
         self._calm_looks = 0
         self.thinning = 1.0  # stretches the time between looks and readings, on a slow or hot board
+        self.blurred = False  # the camera is turning too fast to see
 
     def configure(self, settings: Settings) -> None:
         if settings.detector.model != self._settings.detector.model:
             self._detector = Detector(settings.detector.model)
-        if settings.camera != self._settings.camera:
+        old, new = ((s.camera, s.head.scale, s.head.centre_deg) for s in (self._settings, settings))
+        if old != new:  # the room's angles have changed
             self.forget()
         self._settings = settings
 
@@ -81,11 +86,24 @@ class Sight:
             if (h := t.head(t_s, lens)) is not None
         ]
         shown = [(track, person.head) for track, person in seen if not person.ignored]
+        if self.blurred:  # look again as soon as it stops, and at all of the new view
+            self._lookout, self._calm_looks, self._looked_s = None, 0, -math.inf
+            for track in self._tracker.tracks:
+                track.stillness.look_away()
+            return [person for _, person in seen]
         if not self._looks.busy:
             self._start_look(frame, lens, unclaimed_deg, [head for _, head in shown])
         if not self._readings.busy:
             self._start_readings(frame, shown, watch[: max(round(MOST_WATCHED / self.thinning), 1)])
         return [person for _, person in seen]
+
+    def out_of_view(self, t_s: float, lens: Lens) -> list[Person]:
+        """Participants whom a turning camera has left where they were. Their boxes are empty."""
+        hidden = [track for track in self._tracker.tracks if track.head(t_s, lens) is None]
+        for track in hidden:
+            track.hidden_s, track.belief = t_s, min(track.belief, UNSEEN_BELIEF)
+        people = (t.person(t_s, np.zeros(4), self._settings.room) for t in hidden if t.present)
+        return [person for person in people if not person.ignored]
 
     def _findable(self, head: Floats, window: Floats) -> bool:
         scale = (self._detector.size_px / boxes.size(window)).min()
@@ -121,6 +139,8 @@ class Sight:
             head = track.head(frame.t_s, look.lens)
             if head is None:
                 return bool(track.speed_deg_per_s)  # walked out of the picture
+            if frame.pose and (boxes.keep_inside(head, frame.size, False) != head).any():
+                return bool(track.speed_deg_per_s)  # it is the camera that has cut them off
             if frame.wraps and head[0] < window[0]:
                 head = boxes.shifted(head, frame.size[0])
             # A close look rightly drops those who overflow it.

@@ -37,7 +37,9 @@ class Tracker:
                 self.tracks.append(Track(new.t_s, new.direction, new.size_deg, new.body))
                 self._sighted(self.tracks[-1], new)
         self.tracks = [
-            t for t in self.tracks if t.belief > 0 or (t.id and t_s - t.seen_s < REMEMBER_S)
+            t
+            for t in self.tracks
+            if t.belief > 0 or (t.id and t_s - max(t.seen_s, t.hidden_s) < REMEMBER_S)
         ]
 
     @staticmethod

@@ -14,7 +14,7 @@ from speakercam.people import MouthOdds, Person
 from speakercam.seeing.detector import Sighting
 from speakercam.seeing.mouths import MouthHistory
 from speakercam.seeing.stillness import Stillness
-from speakercam.settings.schema import RoomSettings
+from speakercam.settings.schema import RoomSettings, in_zone
 
 FACE_HEIGHT_M = 0.195  # an adult's, hairline to chin
 COAST_S = 0.8  # how long a walker is assumed to keep walking unseen
@@ -55,6 +55,7 @@ class Track:
     id: int = 0  # 0 until confirmed
     belief: float = 0.0  # grows with sightings, and falls with looks that miss
     present: bool = False
+    hidden_s: float = -math.inf  # when a turning camera last looked elsewhere
     velocity: tuple[float, float] = (0.0, 0.0)  # of azimuth and elevation, in degrees a second
     depth_distance_m: float | None = None
     mouth_odds: MouthOdds | None = None
@@ -125,11 +126,8 @@ class Track:
         return np.array([x - half, y - half, x + half, y + half])
 
     def ignored(self, room: RoomSettings) -> str | None:
-        azimuth_deg, elevation_deg = self.direction
-        for number, (right, left, low, high) in enumerate(room.ignore_deg, 1):
-            if (azimuth_deg - right) % 360 <= (
-                (left - right) % 360 or left - right
-            ) and low <= elevation_deg <= high:
+        for number, zone in enumerate(room.ignore_deg, 1):
+            if in_zone(zone, *self.direction):
                 return f"in ignore zone {number}"
         if self.distance_m > room.max_distance_m:
             return f"further than {room.max_distance_m:g} m"

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from speakercam.settings.analysis import AnalysisSettings
+from speakercam.settings.head import HeadSettings
 from speakercam.settings.methods import FusionSettings, HearingSettings
 from speakercam.settings.section import (
     SOUND_DEVICE,
@@ -161,6 +162,12 @@ class CalibrationSettings(Section):
         )
 
 
+def in_zone(zone: tuple[float, ...], azimuth_deg: float, elevation_deg: float) -> bool:
+    right, left, low, high = zone
+    width_deg = (left - right) % 360 or left - right
+    return (azimuth_deg - right) % 360 <= width_deg and low <= elevation_deg <= high
+
+
 class RoomSettings(Section):
     ignore_deg: tuple[tuple[Azimuth, Azimuth, Elevation, Elevation], ...] = Field(
         (),
@@ -173,6 +180,9 @@ class RoomSettings(Section):
         max_length=32,
         description="Fixed views by name, each [degrees right, degrees up, zoom].",
     )
+
+    def view(self, preset: str) -> View:
+        return self.presets.get(preset, (0.0, 0.0, 1.0))
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
@@ -252,6 +262,7 @@ class PictureSettings(Section):
 class Settings(Section):
     version: int = Field(FORMAT_VERSION, ge=1, description="The format version of this file.")
     camera: CameraSettings = CameraSettings()
+    head: HeadSettings = HeadSettings()
     array: ArraySettings = ArraySettings()
     calibration: CalibrationSettings = CalibrationSettings()
     room: RoomSettings = RoomSettings()
@@ -270,10 +281,18 @@ class Settings(Section):
     def mics_in_room_m(self) -> tuple[Point, ...]:
         return self.calibration.applied(self.array.mics_m)
 
+    @property
+    def fixed_view(self) -> View | None:
+        return self.room.view(self.director.preset) if self.director.mode == "preset" else None
+
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.director.preset not in ("home", *self.room.presets):
             raise ValueError(
                 f"director.preset is {self.director.preset}, which room.presets does not have: add it"
+            )
+        if self.head.fitted and self.camera.lens != "pinhole":
+            raise ValueError(
+                f"head.driver is set, but a {self.camera.lens} needs no head: unset one of them"
             )
         return self

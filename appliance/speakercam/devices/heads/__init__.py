@@ -1,0 +1,1 @@
+"""Drivers for pan-tilt heads on a serial port."""
