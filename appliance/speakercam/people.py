@@ -1,13 +1,29 @@
 """What seeing hands to fusion and the director."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from speakercam.arrays import Floats
 
 Mouth = Literal["open", "closed", "masked", "unknown"]
 MouthOdds = tuple[float, float, float]  # the detector's own: open, closed, masked
+
+
+class Jaw(NamedTuple):
+    """How a face changed between two frames, once the head's own movement is taken out."""
+
+    start_s: float
+    end_s: float
+    mouth: float  # as a share of the face's brightness
+    head: float  # the same about the eyes and nose: noise, and movement that was not taken out
+    drop: float  # of the chin, in thirty-seconds of the face's height
+
+    @property
+    def activity(self) -> float:
+        """About 0 for a still mouth, and 1 for one that is plainly talking."""
+        return math.log((self.mouth + 1e-4) / (self.head + 0.002))
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +41,7 @@ class Person:
     speed_deg_per_s: float = 0.0
     elevation_deg: float = 0.0
     ignored: str | None = None  # why this face is not a participant
+    jaws: tuple[Jaw, ...] = ()  # the last half second's, the newest last
 
 
 def turned(people: Sequence[Person], by_deg: float) -> Sequence[Person]:
