@@ -32,6 +32,7 @@ def room(tmp_path):
             lambda: room.head.camera_deg == pytest.approx(pose, abs=0.5)
         )
         room.problem = lambda: room.laptop.status["head"]["problem"] or ""
+        room.until(lambda: room.laptop.status)
         yield room
 
 
