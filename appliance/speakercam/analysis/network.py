@@ -21,6 +21,7 @@ from speakercam.lens import AHEAD
 
 STILL_LOOK_S = 3.0  # the mean length of a look while the head is still
 TURN_DEG = 14.0  # a head that moves this far in a tick has most likely begun another
+GAZE_WEIGHT = 0.5  # people look alike, and stare for longer than the model allows
 POSE_WEIGHT = 0.4  # successive readings share most of their error
 
 
@@ -94,7 +95,7 @@ class Network:
             int(bool(p.gesture) and not b.gesture) for p, b in zip(people, before, strict=True)
         ]
         acts = model.speech[spoke, speaks, everyone] + model.gesture[begins, everyone]
-        regime_fit = seen.prod(1).ravel() * np.exp(acts.sum(0))
+        regime_fit = seen.prod(1).ravel() ** GAZE_WEIGHT * np.exp(acts.sum(0))
         regime *= regime_fit
         self._last = Belief(
             t_s, people, regime / regime.sum(), gaze / seen, regime_fit, gaze_fit, shifts

@@ -49,7 +49,7 @@ ROLES = {
     ("dialogue", "partner"): Role(8, 0.9, 8, 0.14, 0.78),
     ("dialogue", "other"): Role(70, 0.8, 35, 0.18, 0.5, 0.2),
     ("open", "holder"): Role(0.8, 2.5, 30, 0.3),
-    ("open", "other"): Role(14, 1, 30, 0.28, 0.4),
+    ("open", "other"): Role(22, 1, 30, 0.22, 0.55),
     ("lull", "other"): Role(40, 0.8, 60, 0.55),
     ("babble", "other"): Role(3.5, 2.5, 20, 0.3),
 }
@@ -59,14 +59,17 @@ FAR_END_SHARE = 0.3  # of the chances to take part that someone in the room has
 def _change(old: Regime, new: Regime) -> tuple[str, float]:
     """The kind of change, and the mean time until any change of that kind."""
     if old.structure == new.structure == "divergence":
-        return ("next turn", 2.5) if old.kind == new.kind else (new.kind, 10)
+        return ("next turn", 3.5) if old.kind == new.kind else (new.kind, 10)
     if old.structure == "divergence":
-        return new.kind, 50
+        return new.kind, 90 if new.kind == "dialogue" else 50
     if new.structure == "divergence":
         return new.kind, 250
     if old.members == new.members:
         return "reply", 4
-    return (f"{new.kind} with them", 90) if old.members & new.members else (new.kind, 130)
+    rarer = 2 if new.kind == "dialogue" else 1  # or any two turns in a row would pass for one
+    if old.members & new.members:
+        return f"{new.kind} with them", 95 * rarer
+    return new.kind, 130 * rarer
 
 
 class Regimes:
