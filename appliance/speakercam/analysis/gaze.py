@@ -20,7 +20,8 @@ LOOK_S, MEMORY_S = 1.5, 300.0  # readings within one look are one piece of evide
 ON_YAW_DEG, ON_PITCH_DEG = 6.0, 7.0  # the spread of a head that is on its target
 AWAY_YAW_DEG, AWAY_PITCH_DEG, DOWN_DEG = 30.0, 13.0, 22.0
 MOST_YAW_DEG = 66  # the mesh reads no further turn than this
-AMID_DEG, AMID_CAMERA = 50, 0.05  # a camera with people behind it has no screen to look at
+# A camera with people behind it is nothing to look at; any other is likely to be on a screen.
+AMID_DEG, BARE_CAMERA, SCREEN = 35, 0.05, 3.0
 
 
 def _bell(off: Floats | float, spread: float) -> Floats:
@@ -47,14 +48,14 @@ class Habit:
         offsets = np.array([other.place_m for other in people]) - person.place_m
         yaws_deg = -np.angle(offsets * np.conj(offsets[0]), deg=True)
         others = [k for k in range(1, len(people)) if k != me]
-        rest_deg = REST * (yaws_deg[others].mean() if others else 0.0)
+        middle = np.exp(1j * np.radians(yaws_deg[others])).sum() / max(len(others), 1)
+        rest_deg = REST * np.angle(middle, deg=True) * abs(middle) ** 2  # none if they are all round
         heads_deg = rest_deg + SHARE * (yaws_deg - rest_deg) + BIAS_DEG
         yaw_deg = min(max(person.pose.yaw_deg, -MOST_YAW_DEG), MOST_YAW_DEG)
         pitch_deg = self._above_level_deg(person.pose.pitch_deg - person.direction.elevation_deg)
         fits = _bell(heads_deg.clip(-MOST_YAW_DEG, MOST_YAW_DEG) - yaw_deg, ON_YAW_DEG)
         fits *= _bell(pitch_deg, ON_PITCH_DEG)
-        if (np.abs(yaws_deg[others]) < AMID_DEG).any():
-            fits[:, 0] *= AMID_CAMERA
+        fits[:, 0] *= BARE_CAMERA if (np.abs(yaws_deg[others]) < AMID_DEG).any() else SCREEN
         away = 0.3 * _bell(pitch_deg, AWAY_PITCH_DEG) + 0.7 * _bell(
             pitch_deg + DOWN_DEG, AWAY_PITCH_DEG
         )
