@@ -46,6 +46,23 @@ def press(pins, number):
     pins.pin(number).drive_high()
 
 
+def test_the_box_is_marked_in_use_while_a_laptop_takes_its_picture_or_sound(start, tmp_path):
+    front, loop = start()
+    front.flags = tmp_path
+
+    def marked():
+        front.tick()
+        return (tmp_path / "in-use").exists()
+
+    assert marked()
+    front.stream.size = None
+    assert not marked()
+    loop.demand()
+    sound = {"microphone": False, "speaker": True}
+    loop.report({"recording": None, "calibration": {"found": None}, "laptop_sound": sound})
+    wait_until(marked)
+
+
 def test_a_slate_until_the_loop_sends_a_frame_of_the_committed_size(start):
     front, loop = start()
     assert front.stream.sent == [slate("Starting", SIZE)]

@@ -54,6 +54,20 @@ def test_broken_settings_give_way_to_the_last_good_and_are_never_overwritten(tmp
     assert "3,5" in (tmp_path / "settings.unreadable.yaml").read_text()
 
 
+def test_after_a_roll_back_only_what_the_newer_release_added_is_left_out(tmp_path):
+    newer = (
+        "version: 1\nhologram: {on: true}\ncalibration: {rotation_deg: 12}\n"
+        "director: {hold_s: 3, mode: cinema, flair: 2}\n"
+    )
+    for name in ("settings.yaml", "settings.last-good.yaml"):
+        (tmp_path / name).write_text(newer)
+    store = Store(tmp_path, {})
+    assert (store.settings.director.hold_s, store.settings.calibration.rotation_deg) == (3, 12)
+    assert "The other settings are in force" in store.problem
+    store.keep_calibration({"rotation_deg": 13})
+    assert (tmp_path / "settings.yaml").read_text() == newer
+
+
 def test_only_the_owners_choices_are_saved_and_a_bad_change_changes_nothing(tmp_path):
     store = Store(tmp_path, {"detector": {"model": "tiny"}})
     store.change({"detector.rate_hz": 2, "usb.name": "none"})

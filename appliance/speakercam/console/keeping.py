@@ -1,4 +1,4 @@
-"""Console commands for the box's upkeep: the USB stick, the PIN, and starting afresh."""
+"""Console commands for the box's upkeep: the USB stick, the PIN, updates, and starting afresh."""
 
 import json
 import platform
@@ -12,6 +12,7 @@ from speakercam.devices import sysfs
 from speakercam.errors import BadInput
 from speakercam.output_file import replacing
 from speakercam.settings.load import dump
+from speakercam.system import card, update
 
 
 def _new_on_stick(visit: Visit, name: str) -> Path:
@@ -108,13 +109,29 @@ def _confirm(visit: Visit, answer: str, warning: str) -> None:
 
 
 def _reboot(visit: Visit, answer: str) -> Reply:
-    if visit.front.reboot_flag is None:
+    if visit.front.flags is None:
         raise BadInput("this console is not on a box, so there is nothing to reboot")
     one_of(answer, "", "yes")
     if visit.front.store.unsaved:
         _confirm(visit, answer, "Unsaved settings would be lost.")
-    visit.front.reboot_flag.touch()
+    (visit.front.flags / "reboot").touch()
     return Reply("Rebooting.")
+
+
+def _update(visit: Visit, action: str) -> Reply:
+    if card.slot() is None:
+        raise BadInput("this is not the SD card image, so it takes no update bundles")
+    if one_of(action, "", "retry"):
+        visit.require_unlocked()
+        update.RETRY.write_text("")
+        return Reply("Looking at the stick again. `update` shows how it goes.")
+    (tried, outcome), now = card.last_trial(), card.notes().get("update")
+    last = f"Build {tried} {outcome}." if tried and not card.on_trial() else None
+    lines = (f"Running build {card.build()} from slot {card.slot()}.", last, now)
+    return Reply(
+        "\n".join(filter(None, lines)),
+        {"build": card.build(), "slot": card.slot(), "last": last, "now": now},
+    )
 
 
 def _factory_reset(visit: Visit, answer: str) -> Reply:
@@ -139,6 +156,7 @@ COMMANDS = [
     Command("pin set|clear", "Guard changes with a PIN", _pin, True, lambda _: ["set", "clear"]),
     Command("unlock [PIN]", "Give the PIN", _unlock),
     Command("lock", "Need the PIN again", _lock),
+    Command("update [retry]", "Show how an update went", _update, False, lambda _: ["retry"]),
     Command("reboot [yes]", "Restart the box", _reboot, True),
     Command("factory-reset [yes]", "Erase settings, calibration and PIN", _factory_reset, True),
 ]

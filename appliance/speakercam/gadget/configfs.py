@@ -97,15 +97,24 @@ def offered_sizes() -> list[tuple[int, int]]:
     return [(w, h) for _, w, h in sorted(rows)]
 
 
+def serial_port() -> str:
+    return "/dev/ttyGS" + (GADGET / "functions/acm.0/port_num").read_text().strip()
+
+
+def problem() -> str | None:
+    if any(CONTROLLERS.glob("*")) and GADGET.parent.exists():
+        return None
+    return (
+        "this board is not in USB device mode: enable dwc2's peripheral mode and load libcomposite"
+    )
+
+
 def set_up(settings: Settings) -> None:
     """Does nothing if it is there already, so that restarting a service re-enumerates no more than it must."""
     if (GADGET / "UDC").exists() and (GADGET / "UDC").read_text().strip():
         return
-    controllers = sorted(CONTROLLERS.glob("*"))
-    if not controllers or not GADGET.parent.exists():
-        raise DeviceError(
-            "this board is not in USB device mode: enable dwc2's peripheral mode and load libcomposite"
-        )
+    if hindrance := problem():
+        raise DeviceError(hindrance)
     if not (GADGET / "configs/c.1/acm.0").exists():
         # The Linux Foundation's id for composite gadgets, in the device class that Windows needs.
         _fill(GADGET, idVendor="0x1d6b", idProduct="0x0104", bcdDevice="0x0100", bcdUSB="0x0200")
@@ -129,4 +138,4 @@ def set_up(settings: Settings) -> None:
             _fill(GADGET / "functions/acm.0"),
         ):
             (config / function.name).symlink_to(function)
-    (GADGET / "UDC").write_text(controllers[0].name)
+    (GADGET / "UDC").write_text(min(CONTROLLERS.iterdir()).name)

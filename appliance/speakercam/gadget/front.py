@@ -18,6 +18,7 @@ from speakercam.gadget.slate import slate
 from speakercam.live.demand import Demand, Status
 from speakercam.output_file import replacing, sync
 from speakercam.settings.store import Store
+from speakercam.system import card
 
 SLATE_AFTER_S, TICK_S = 0.6, 0.1
 BUTTON_MODES = ("speaker", "group", "grid", "presenter")
@@ -36,11 +37,12 @@ class Front:
         self.store, self.log, self.pin = store, log_lines, Pin(store.folder / "pin.json")
         self.stream: Stream | None = None
         self.stick: Path | None = None
-        self.reboot_flag: Path | None = None  # a systemd path unit reboots when this appears
+        self.flags: Path | None = None  # on a box, the folder whose files root's services heed
+        self.usb_problem: str | None = None
         self.record_to: Path | None = None
         self._privacy_file, self._lock = store.folder / "privacy", threading.RLock()
         self.privacy = self._privacy_file.exists()
-        self._wishes: list[dict[str, bool]] = []
+        self._wishes: list[dict[str, Any]] = []
         self._sent_s, self._learned = 0.0, None
         self.link = LoopLink(socket, self._pass_frame, self._take_status)
         self._panel: Any = None
@@ -68,7 +70,7 @@ class Front:
         self.update()
 
     @contextmanager
-    def asking(self, **wishes: bool) -> Iterator[None]:
+    def asking(self, **wishes: Any) -> Iterator[None]:
         """Add to what the loop is asked for, while a console needs it."""
         self._wishes = [*self._wishes, wishes]
         try:
@@ -81,7 +83,7 @@ class Front:
     def update(self) -> None:
         with self._lock:
             settings, stream = self.store.settings, self.stream
-            wanted: dict[str, Any] = {name: True for wishes in self._wishes for name in wishes}
+            wanted: dict[str, Any] = {k: v for wishes in self._wishes for k, v in wishes.items()}
             if stream and stream.size and not stream.requests.privacy:
                 wanted |= {
                     "size": stream.size,
@@ -135,14 +137,30 @@ class Front:
                 Button(panel.mode_pin, self.next_mode, self.pin.clear),
             ]
         status = self.link.status
-        trouble = self.store.problem or any(
-            status.get(d, {}).get("problem") for d in ("camera", "array")
-        )
+        faults = (status.get(d, {}).get("problem") for d in ("camera", "array", "head"))
+        trouble = self.store.problem or self.usb_problem or any(faults)
         self._light.show(
             not self.privacy, 0 if self.privacy else 0.15 if trouble else 0 if status else 0.6
         )
 
+    def notices(self) -> dict[str, str]:
+        """About the box itself, by subject."""
+        return ({"usb": self.usb_problem} if self.usb_problem else {}) | card.notes()
+
+    @property
+    def in_use(self) -> bool:
+        sounding = any(self.link.status.get("laptop_sound", {}).values())
+        return bool(
+            sounding or (self.stream and self.stream.size) or self.record_to or self._wishes
+        )
+
+    def _show_flags(self) -> None:
+        for name, raised in {"in-use": self.in_use, "on-bus": bool(self.stream)}.items():
+            if self.flags and raised != (flag := self.flags / name).exists():
+                flag.touch() if raised else flag.unlink()
+
     def tick(self) -> None:
+        self._show_flags()
         self._tend_panel()
         self.update()
         stream = self.stream

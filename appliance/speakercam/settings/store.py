@@ -4,8 +4,11 @@ import hashlib
 import logging
 import threading
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pydantic import ValidationError
 
 from speakercam.errors import BadInput
 from speakercam.output_file import replacing
@@ -18,6 +21,23 @@ log = logging.getLogger(__name__)
 
 def _own(settings: Settings) -> Tree:
     return settings.model_dump(mode="json", exclude_unset=True, exclude={"version"})
+
+
+def _acceptable(tree: Tree) -> Tree:
+    """Without each setting that this release refuses."""
+    while True:
+        try:
+            Settings.model_validate(tree)
+        except ValidationError as failure:
+            holder, name, inner = None, "", tree
+            for part in failure.errors()[0]["loc"]:
+                if not (isinstance(inner, dict) and str(part) in inner):
+                    break
+                holder, name, inner = inner, str(part), inner[str(part)]
+            if holder is not None:
+                del holder[name]
+                continue
+        return tree
 
 
 class Store:
@@ -36,6 +56,10 @@ class Store:
             except BadInput as error:
                 self.problem = self.problem or f"{error}. The last good settings are in force"
                 log.error("%s", error)
+        else:
+            if self.problem and (known := self._salvage()):
+                self._saved = known
+                self.problem = self.problem.replace("The last good", "The other")
         self._own, self.settings, self._unreadable = self._saved, Settings(), bool(self.problem)
         self._adopt(_own(load(None, overrides, self._saved)))
 
@@ -46,6 +70,13 @@ class Store:
     def _checked(self, tree: Tree, document: Document) -> Tree:
         validate(merge(self._base, tree), document)
         return {key: value for key, value in _own(validate(tree, document)).items() if value != {}}
+
+    def _salvage(self) -> Tree:
+        """After a roll-back, both copies may hold what only the newer release knew. The rest stands."""
+        with suppress(BadInput):
+            tree = tree_of(document := read_document(self._spare))
+            return self._checked(_acceptable(tree), document)
+        return {}
 
     def _adopt(self, tree: Tree, document: Document | None = None) -> None:
         document = document or Document("")
