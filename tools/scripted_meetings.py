@@ -186,3 +186,18 @@ def marks(script: Script, conversations) -> dict[str, float]:
     said = [(now.structure, now.members) for now in conversations]
     right = [a == b for a, b in zip(said, script.structure[::PER_TICK], strict=True)]
     return {"attention": float(np.mean(looks)), "structure": float(np.mean(right))}
+
+
+def gesture_counts(script: Script, conversations) -> tuple[int, int, int]:
+    """How many nods and shakes were made, how many of those were found, and how many were false."""
+    said = np.full(script.gesture.shape, "", "U5")
+    for n, now in enumerate(conversations):
+        for person in now.people:
+            said[n * PER_TICK : (n + 1) * PER_TICK, person.id - 1] = person.gesture or ""
+
+    def matched(these, those, before, after):
+        starts = np.argwhere((these != "") & (np.roll(these, 1, 0) != these))
+        return [these[t, k] in those[max(t - before, 0) : t + after, k] for t, k in starts]
+
+    made, claimed = matched(script.gesture, said, 0, 18), matched(said, script.gesture, 18, 1)
+    return len(made), sum(made), claimed.count(False)

@@ -49,7 +49,9 @@ class Habit:
         yaws_deg = -np.angle(offsets * np.conj(offsets[0]), deg=True)
         others = [k for k in range(1, len(people)) if k != me]
         middle = np.exp(1j * np.radians(yaws_deg[others])).sum() / max(len(others), 1)
-        rest_deg = REST * np.angle(middle, deg=True) * abs(middle) ** 2  # none if they are all round
+        rest_deg = (
+            REST * np.angle(middle, deg=True) * abs(middle) ** 2
+        )  # none if they are all round
         heads_deg = rest_deg + SHARE * (yaws_deg - rest_deg) + BIAS_DEG
         yaw_deg = min(max(person.pose.yaw_deg, -MOST_YAW_DEG), MOST_YAW_DEG)
         pitch_deg = self._above_level_deg(person.pose.pitch_deg - person.direction.elevation_deg)

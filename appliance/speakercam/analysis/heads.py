@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from speakercam.analysis.behaviour import Behaviour, Gesture
+from speakercam.analysis.behaviour import Behaviour, Expression, Gesture
+from speakercam.analysis.expression import Looks
 from speakercam.analysis.gestures import Gestures
 from speakercam.analysis.pose import Face, FaceReader
 from speakercam.frame import Frame
@@ -33,7 +34,9 @@ class Head:
     face: Face | None = None
     lost: bool = True  # the last try found none
     gesture: Gesture | None = None
+    expression: Expression | None = None
     gestures: Gestures = field(default_factory=Gestures)
+    looks: Looks = field(default_factory=Looks)
 
 
 class Heads:
@@ -65,6 +68,10 @@ class Heads:
         if face:
             head.face, head.read_s = face, t_s
             head.gesture = head.gestures.add(t_s, face.pose)
+            if self._settings.expression:
+                head.expression = (
+                    None if head.person.mouth == "masked" else head.looks.add(t_s, face)
+                )
 
     def behaviours(self) -> list[Behaviour]:
         """By id. In a crowd, of those who spoke last."""
@@ -80,5 +87,6 @@ class Heads:
             speaking=head.spoke_s == self._t_s,
             pose=head.face.pose if head.face and fresh else None,
             gesture=head.gesture if fresh else None,
+            expression=head.expression if fresh else None,
             present=head.seen_s == self._t_s,
         )

@@ -15,7 +15,7 @@ from speakercam.seeing.mesh import MeshReader
 LEFT, RIGHT = [234, 127, 93, 33, 133, 116, 70, 54], [454, 356, 323, 263, 362, 345, 300, 284]
 FOREHEAD, UNDER_NOSE = [10, 151, 109, 338], [2, 164, 98, 327, 205, 425]
 # The mesh understates turns. Fitted by `tools/analysis_figures.py pose`.
-YAW_GAIN, PITCH_GAIN, PITCH_OFFSET_DEG = 1.18, 1.68, -8.3
+YAW_GAIN, PITCH_GAIN, PITCH_OFFSET_DEG = 1.19, 1.69, -8.3
 MESH_FACES = 1.07  # a head's box over the mesh's extent
 MOST_ROLL_DEG = 45
 

@@ -1,0 +1,114 @@
+"""Measures the figures of docs/analysis.md. Exits 1 if one misses its target.
+
+All but `scripted` need the evaluation data, named by SPEAKERCAM_DATA.
+"""
+
+import argparse
+import csv
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+import scripted_meetings
+from fit_expression import FITTED_PEOPLE
+from speakercam import boxes
+from speakercam.analysis import pose as calibration
+from speakercam.analysis.behaviour import TICK_S
+from speakercam.analysis.conversation import as_it_stands
+from speakercam.analysis.expression import EXPRESSIONS, log_odds
+from speakercam.analysis.hindsight import with_hindsight
+from speakercam.analysis.network import Network
+from speakercam.analysis.pose import FaceReader
+from speakercam.frame import Frame
+from speakercam.seeing.detector import Detector
+
+HELD_OUT_SEEDS = range(1000, 1012)  # the model's constants were chosen on 0 to 7
+
+
+def photos(folder: Path) -> Iterator[tuple[dict[str, str], Frame]]:
+    for row in csv.DictReader((folder / "labels.csv").read_text().splitlines()):
+        yield row, Frame.from_bgr(cv2.imread(str(folder / row["file"])))
+
+
+def poses(data: Path, fitted: bool) -> np.ndarray:
+    """Rows of true yaw and pitch, and those read; NaN where the detector or mesh found no face."""
+    detector, reader, rows = Detector("nano"), FaceReader(), []
+    for row, frame in photos(data / "photos/headpose"):
+        if abs(int(row["pan_deg"])) <= 60 and (int(row["person"]) <= FITTED_PEOPLE) == fitted:
+            seen = max(detector.look(frame, frame.whole), key=lambda s: s.score, default=None)
+            face = seen and reader.read(frame, seen.head)
+            read = face.pose[:2] if face else (np.nan, np.nan)
+            rows.append([int(row["pan_deg"]), int(row["tilt_deg"]), *read])
+    return np.array(rows)
+
+
+def pose(data: Path) -> bool:
+    table = poses(data, fitted=True)
+    pan, tilt, yaw, pitch = table[np.isfinite(table[:, 2])].T
+    gain, offset = np.polyfit(
+        (pitch - calibration.PITCH_OFFSET_DEG) / calibration.PITCH_GAIN, tilt, 1
+    )
+    print(
+        f"Fit: yaw gain {calibration.YAW_GAIN * (yaw @ pan) / (yaw @ yaw):.2f}, pitch {gain:.2f}, {offset:+.1f}"
+    )
+    table = poses(data, fitted=False)
+    errors = np.abs(table[:, 2:] - table[:, :2])
+    blind = np.abs(np.nan_to_num(table[:, 2]) - table[:, 0]).mean()
+    print(f"Held out: {len(table)} photos, {np.isnan(errors[:, 0]).sum()} unread")
+    print("Mean error: yaw {:.1f}, pitch {:.1f}".format(*np.nanmean(errors, 0)))
+    print(f"Yaw, taking the unread to face the camera: {blind:.1f}")
+    for turn in range(0, 61, 15):
+        print(f"  at {turn}: {np.nanmean(errors[np.abs(table[:, 0]) == turn, 0]):.1f}")
+    return blind <= 10
+
+
+def expression(data: Path) -> bool:
+    reader, counts = FaceReader(), np.zeros((5, 6), int)
+    for row, frame in photos(data / "photos/expressions"):  # each is cropped to its face
+        face = reader.read(frame, boxes.around(boxes.centre(frame.whole), 0.75 * frame.size[1]))
+        counts[EXPRESSIONS.index(row["expression"]), log_odds(face).argmax() if face else 5] += 1
+    for name, row in (("", (*EXPRESSIONS, "unread")), *zip(EXPRESSIONS, counts, strict=True)):
+        print(f"{name:10}", *(f"{cell:>9}" for cell in row))
+    print(f"Right: {np.trace(counts) / counts.sum():.3f}")
+    return np.trace(counts) / counts.sum() >= 0.55
+
+
+def _judge(meetings) -> bool:
+    """Takes scripts, each with the network's beliefs."""
+    rows, found = [], np.zeros(3, int)
+    for script, beliefs in meetings:
+        later = list(with_hindsight(beliefs))
+        live = scripted_meetings.marks(script, [as_it_stands(belief) for belief in beliefs])
+        rows.append([*scripted_meetings.marks(script, later).values(), *live.values()])
+        found += scripted_meetings.gesture_counts(script, later)
+    for name, values in (("Mean", np.mean(rows, 0)), ("Worst meeting", np.min(rows, 0))):
+        print("{}: attention {:.3f}, structure {:.3f}; live {:.3f}, {:.3f}".format(name, *values))
+    print("Nods and shakes: {} made, {} found, {} false".format(*found))
+    return bool((np.mean(rows, 0)[:2] >= (0.85, 0.9)).all())
+
+
+def scripted(_: Path) -> bool:
+    def meeting(seed: int):
+        script, network = scripted_meetings.write(seed, 3 + seed % 4, 600), Network()
+        ticks = enumerate(scripted_meetings.as_read(script, seed))
+        return script, [network.step(n * TICK_S, now, False) for n, now in ticks]
+
+    return _judge(map(meeting, HELD_OUT_SEEDS))
+
+
+def main() -> None:
+    figures = {figure.__name__: figure for figure in (pose, expression, scripted)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("figure", choices=figures)
+    name, data = parser.parse_args().figure, Path(os.environ.get("SPEAKERCAM_DATA", ""))
+    if name != "scripted" and not (data / "photos").is_dir():
+        parser.error("set SPEAKERCAM_DATA to the evaluation data's folder")
+    cv2.setNumThreads(1)
+    raise SystemExit(not figures[name](data))
+
+
+if __name__ == "__main__":
+    main()
