@@ -5,13 +5,16 @@ All but `scripted` need the evaluation data, named by SPEAKERCAM_DATA.
 
 import argparse
 import csv
+import json
 import os
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+import filmed_meetings
 import scripted_meetings
 from fit_expression import FITTED_PEOPLE
 from speakercam import boxes
@@ -22,6 +25,7 @@ from speakercam.analysis.expression import EXPRESSIONS, log_odds
 from speakercam.analysis.hindsight import with_hindsight
 from speakercam.analysis.network import Network
 from speakercam.analysis.pose import FaceReader
+from speakercam.cli import main as speakercam
 from speakercam.frame import Frame
 from speakercam.seeing.detector import Detector
 
@@ -99,8 +103,24 @@ def scripted(_: Path) -> bool:
     return _judge(map(meeting, HELD_OUT_SEEDS))
 
 
+def filmed(data: Path) -> bool:
+    """Through `speakercam analyze`, from pictures and sound."""
+    rows = []
+    for seed in HELD_OUT_SEEDS[:3]:
+        script = scripted_meetings.write(seed, 3 + seed % 4, 180)
+        with tempfile.TemporaryDirectory() as scratch:
+            filmed_meetings.film(script, data, Path(scratch))
+            assert speakercam(["analyze", scratch, "--out", scratch]) == 0
+            meeting = json.loads(Path(scratch, "meeting.json").read_text())
+        rows.append(filmed_meetings.marks(script, meeting))
+        print(seed, *(f"{name} {value:.3f}" for name, value in rows[-1].items()))
+    means = {name: np.mean([row[name] for row in rows]) for name in rows[0]}
+    print("Mean", *(f"{name} {value:.3f}" for name, value in means.items()))
+    return means["attention"] >= 0.85 and means["structure"] >= 0.9
+
+
 def main() -> None:
-    figures = {figure.__name__: figure for figure in (pose, expression, scripted)}
+    figures = {figure.__name__: figure for figure in (pose, expression, scripted, filmed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("figure", choices=figures)
     name, data = parser.parse_args().figure, Path(os.environ.get("SPEAKERCAM_DATA", ""))

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from speakercam.analysis.turns import Speech
 from speakercam.errors import BadInput
 from speakercam.frame import Frame
 from speakercam.fusion.floor import Floor, Turn
-from speakercam.lens import Direction, Pinhole
+from speakercam.lens import Direction, Pinhole, developed
 from speakercam.people import Person
 from speakercam.recording.sound import SoundFile
 from speakercam.recording.video import VideoFile, to_frame
@@ -60,9 +61,7 @@ class _Camera:
         """The frame, its lens, the person, and whether the film has ended."""
         while self._picture[1] <= t_s + 1e-6 and (later := next(self._pictures, None)):
             self._picture = later
-        frame = replace(
-            to_frame(t_s, self._picture[2], False), upside_down=self._camera.upside_down
-        )
+        frame = developed(to_frame(t_s, self._picture[2]), self._camera)
         ended, person = self._picture[1] <= t_s + 1e-6, self._unseen
         lens = Pinhole(frame.size, self._camera.field_deg, Direction(person.azimuth_deg, 0.0))
         if seen := not ended and self._sight.step(frame, lens, (), None):
@@ -99,9 +98,7 @@ class SeatRecording(ExitStack):
             for (k, name), video in zip(self.names.items(), self._videos, strict=True)
         ]
         going: list[Speech] = []
-        n = 0
-        while True:
-            t_s, n = n * step_s, n + 1
+        for t_s in count(0, step_s):
             going = [span for span in going if span.end_s > t_s]
             while coming and coming[0].start_s < t_s + step_s:
                 going.append(coming.popleft())
