@@ -28,5 +28,6 @@ def event(moment: Moment) -> dict[str, Any]:
             "reason": shot.reason,
             "crops": [frame.fractions(tile.crop) for tile in shot.tiles],
         },
+        **({"camera": moment.camera + 1} if moment.camera or frame.others else {}),
         **({"head_deg": [round(deg, 2) for deg in frame.pose]} if frame.pose else {}),
     }

@@ -58,6 +58,7 @@ class Frame:
     depth_m: Callable[[Floats], float | None] | None = None  # along the lens's axis, to a box
     upside_down: bool = False  # the planes are; every box and cut-out is the right way up
     pose: Pose | None = None  # of the head that carries the camera, at t_s
+    others: tuple["Frame | None", ...] = ()  # the newest from each of room.cameras that works
 
     @classmethod
     def from_bgr(cls, pixels: Pixels, t_s: float = 0.0) -> "Frame":

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from speakercam.angles import turn_deg
 from speakercam.frame import Frame, Pose, Size
-from speakercam.settings.schema import CameraSettings
+from speakercam.settings.camera import CameraSettings
 
 
 class Direction(NamedTuple):
@@ -86,6 +86,7 @@ class Panorama:
 
     size: Size
     hfov_deg: float
+    horizon: float = 0.5  # from the top
 
     @property
     def focal_px(self) -> float:
@@ -93,20 +94,21 @@ class Panorama:
 
     def direction(self, x_px: float, y_px: float) -> Direction:
         azimuth_deg = 90 - (x_px / self.size[0] - 0.5) * self.hfov_deg
-        rise = math.atan2(self.size[1] / 2 - y_px, self.focal_px)
+        rise = math.atan2(self.size[1] * self.horizon - y_px, self.focal_px)
         return Direction(azimuth_deg % 360, math.degrees(rise))
 
     def pixel(self, direction: Direction) -> tuple[float, float] | None:
         x = (0.5 + turn_deg(90.0, direction.azimuth_deg) / self.hfov_deg) * self.size[0]
-        return x, self.size[1] / 2 - self.focal_px * math.tan(math.radians(direction.elevation_deg))
+        up_px = self.focal_px * math.tan(math.radians(direction.elevation_deg))
+        return x, self.size[1] * self.horizon - up_px
 
     def stretch(self, x_px: float, y_px: float) -> float:
-        return math.hypot(y_px - self.size[1] / 2, self.focal_px) / self.focal_px
+        return math.hypot(y_px - self.size[1] * self.horizon, self.focal_px) / self.focal_px
 
 
 def lens_of(camera: CameraSettings, size: Size, pose: Pose | None = None) -> Lens:
-    if camera.lens == "panorama":
-        return Panorama(size, camera.field_deg)
+    if camera.lens != "pinhole":
+        return Panorama(size, camera.field_deg, camera.horizon_in_force)
     return Pinhole(size, camera.field_deg, Direction(90 - pose[0], pose[1]) if pose else AHEAD)
 
 
@@ -117,4 +119,9 @@ def wraps(lens: Lens) -> bool:
 
 def developed(frame: Frame, camera: CameraSettings) -> Frame:
     """A picture as it came from the camera, made ready for the loop."""
-    return replace(frame, wraps=wraps(lens_of(camera, frame.size)), upside_down=camera.upside_down)
+    frame = replace(frame, wraps=wraps(lens_of(camera, frame.size)), upside_down=camera.upside_down)
+    if not camera.fisheyes:
+        return frame
+    from speakercam.fisheye import dewarped
+
+    return dewarped(frame, camera)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from speakercam.arrays import Floats
+from speakercam.frame import Frame
+from speakercam.lens import Lens
 
 Mouth = Literal["open", "closed", "masked", "unknown"]
 MouthOdds = tuple[float, float, float]  # the detector's own: open, closed, masked
@@ -41,7 +43,23 @@ class Person:
     speed_deg_per_s: float = 0.0
     elevation_deg: float = 0.0
     ignored: str | None = None  # why this face is not a participant
+    facing: float = 0.0  # 1 for a face that looks at this camera, 0 for the back of a head
     jaws: tuple[Jaw, ...] = ()  # the last half second's, the newest last
+
+
+class Vantage(NamedTuple):
+    """What one camera shows."""
+
+    camera: int  # 0 is the main one
+    frame: Frame
+    lens: Lens
+    people: Sequence[Person]
+    ignored: Sequence[Person] = ()
+
+    @classmethod
+    def of(cls, camera: int, frame: Frame, lens: Lens, seen: Sequence[Person]) -> "Vantage":
+        kept = [p for p in seen if not p.ignored]
+        return cls(camera, frame, lens, kept, [p for p in seen if p.ignored])
 
 
 def turned(people: Sequence[Person], by_deg: float) -> Sequence[Person]:

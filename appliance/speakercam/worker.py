@@ -22,6 +22,9 @@ class Worker(Protocol[Result]):
     def abandon(self) -> None:
         """The job's result is not wanted."""
 
+    def twin(self) -> "Worker[Result]":
+        """Another of the same kind."""
+
 
 class ReplayWorker(Generic[Result]):
     """Works at once and answers a fixed time later, so that a replay is deterministic."""
@@ -46,12 +49,15 @@ class ReplayWorker(Generic[Result]):
     def abandon(self) -> None:
         self._pending = None
 
+    def twin(self) -> "ReplayWorker[Result]":
+        return ReplayWorker(self._latency_s)
+
 
 class ThreadWorker(Generic[Result]):
     """Works on a thread that gives way to picture and sound."""
 
     def __init__(self, name: str) -> None:
-        self._thread = ThreadPoolExecutor(1, name, initializer=give_way)
+        self._name, self._thread = name, ThreadPoolExecutor(1, name, initializer=give_way)
         self._pending: Future[Result] | None = None
 
     @property
@@ -69,6 +75,9 @@ class ThreadWorker(Generic[Result]):
 
     def abandon(self) -> None:
         self._pending = None
+
+    def twin(self) -> "ThreadWorker[Result]":
+        return ThreadWorker(self._name)
 
 
 def give_way(by: int = 10) -> None:

@@ -10,13 +10,14 @@ import threading
 import time
 import tty
 import zipfile
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 
 import pytest
 import serial
 
 from fakes import wait_until
+from head_emulators import EMULATORS
 from helpers import MEETING, command, events_of, json_lines
 from speakercam.console.pin import Pin
 from speakercam.demo.film import write_recording
@@ -313,3 +314,29 @@ def test_watch_a_zone_and_record_to_the_stick(meeting, tmp_path):
         time.sleep(2)
         installer.ask("record stop")
     assert len(events_of(tmp_path / folder)[-1]["people"]) == 2
+
+
+def test_a_head_is_jogged_limited_and_given_a_preset(tmp_path, meeting):
+    with (
+        closing(EMULATORS["dynamixel"]()) as head,
+        console(tmp_path, "--recording", meeting, "--set", "detector.rate_hz=0.5") as installer,
+    ):
+
+        def reaches(*pose):
+            wait_until(lambda: head.camera_deg == pytest.approx(pose, abs=0.5))
+
+        assert "no head is set up" in installer.ask("head left")["error"]
+        installer.ask(f"set head {{driver: dynamixel, port: {head.path}}}")
+        assert installer.ask("head go 20 5")["pose_deg"] == [20, 5]
+        assert installer.ask("head right 500")["error"].startswith("write `head right")
+        assert installer.ask("head down")["pose_deg"] == [20, 0]
+        reaches(20, 0)
+        assert installer.ask("head limits right")["settings"]["head.pan_deg"] == [-90, 20]
+        assert installer.ask("head preset board 2")["settings"] == {
+            "room.presets": {"board": [20, 0, 2]}
+        }
+        assert installer.ask("head right")["pose_deg"] == [20, 0]
+        assert installer.ask("head centre")["settings"] == {"head.centre_deg": [20, 0]}
+        installer.ask("head auto")
+        reaches(20, -29)
+        wait_until(lambda: "parked" in installer.type("status\r"))

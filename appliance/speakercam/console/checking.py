@@ -34,6 +34,8 @@ def _device_findings(status: Status) -> list[Finding]:
     findings = [(bool(camera["name"]), f"camera: {device_line(camera)}")]
     findings.append((bool(array["name"]), f"array: {device_line(array)}"))
     findings += [("allowed for" in fault, f"array: {fault}") for fault in array["faults"]]
+    for k, further in enumerate(status["further_cameras"], 2):
+        findings.append((bool(further["name"]), f"camera {k}: {device_line(further)}"))
     if head := status.get("head"):
         findings.append((not head["problem"], f"head: {head_line(head)}"))
     if array["channels"] and array["levels_db"]:

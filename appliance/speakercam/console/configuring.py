@@ -161,7 +161,7 @@ COMMANDS = [
     Command("import [YAML]", "Replace the settings with pasted ones", _import, True),
     Command(
         "mode MODE [PRESET]",
-        "speaker, group, grid, presenter or preset",
+        "speaker, group, grid, strip, inset, planes, presenter...",
         _mode,
         True,
         lambda _: [*get_args(Mode)],

@@ -77,6 +77,7 @@ def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:
     )
     rows += [(kind, device_line(loop[kind])) for kind in ("camera", "array", "loudspeaker")]
     rows += [("", fault) for fault in loop["array"]["faults"]]
+    rows += [(f"camera {k}", device_line(c)) for k, c in enumerate(loop["further_cameras"], 2)]
     rows += [("head", head_line(head)) for head in [loop.get("head")] if head]
     if loop["shot"]:
         lost = f"{loop['camera']['dropped']} frames dropped, {loop['array']['overruns']} sound overruns"

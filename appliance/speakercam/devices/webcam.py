@@ -21,13 +21,15 @@ MOST_BRIGHTENING = 0.25  # of the control's range, either way
 FIRST_FRAME_S, NEXT_FRAME_S = 3.0, 1.0
 
 
-def best_mode(modes: Iterable[v4l2.Mode], most_height_px: int) -> v4l2.Mode | None:
+def best_mode(
+    modes: Iterable[v4l2.Mode], most_height_px: int, whole_sensor: bool = False
+) -> v4l2.Mode | None:
     """Smooth motion first, then the full 16:9 view, then detail, then the least work."""
 
     def merit(mode: v4l2.Mode) -> tuple[float, ...]:
         w, h = mode.size
         fits = h <= most_height_px
-        wide = w / h > 1.7 and h >= 360
+        wide = w / h > 1.7 and h >= 360 and not whole_sensor  # 16:9 would crop a fisheye's circle
         return (
             fits,
             min(mode.fps, 24),
@@ -58,7 +60,9 @@ def find_webcam(settings: CameraSettings) -> tuple[Path, str, v4l2.Mode]:
     for folder in sysfs.video_nodes():
         with suppress(OSError), closing(v4l2.Node(f"/dev/{folder.name}", v4l2.CAPTURE)) as node:
             name, captures = node.describe()
-            if captures and (mode := best_mode(node.modes(), settings.most_height_px)):
+            if captures and (
+                mode := best_mode(node.modes(), settings.most_height_px, settings.fisheyes > 0)
+            ):
                 seen.append(name)
                 if (
                     Path(wanted).resolve().name == folder.name

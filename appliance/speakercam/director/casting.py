@@ -16,12 +16,14 @@ REPLY_S = 2.0  # a dialogue's other half spoke no longer ago than this
 PARTNER_S, DIALOGUE_PARTNER_S = 2.0, 7.0  # silence after which someone leaves a two-shot
 
 
-MOST_TILES = 12
+MOST_TILES, LAST_TALKERS = 12, 3
+EVERYONE = ("grid", "planes")  # modes with a tile each
 
 
 class Cast(NamedTuple):
     ids: frozenset[int]  # empty for the group
     reason: str
+    talking: frozenset[int] = frozenset()
 
 
 def _group(reason: str) -> Cast:
@@ -37,8 +39,14 @@ class Casting:
         self._far_end_s, self._mode = -math.inf, "speaker"
 
     def step(
-        self, t_s: float, floor: Floor, present: Collection[int], settings: DirectorSettings
+        self,
+        t_s: float,
+        floor: Floor,
+        present: Collection[int],
+        settings: DirectorSettings,
+        dialogue: Collection[int] = (),
     ) -> Cast:
+        """`dialogue` is the pair that the conversation model finds talking with each other."""
         turns = {
             k: turn
             for k, turn in floor.turns.items()
@@ -51,10 +59,15 @@ class Casting:
         if talking and (not self._changes or self._changes[-1][1] not in talking):
             self._changes.append((t_s, talking[-1]))
         wanted = self._wanted(t_s, floor, talking, settings)
-        if settings.mode == "presenter":
+        if talking and set(talking) <= set(dialogue) <= set(present):
+            wanted = Cast(frozenset(dialogue), "a dialogue")
+        if settings.mode == "strip":
+            last = sorted(self._spoke_s, key=self._spoke_s.__getitem__)[-LAST_TALKERS:]
+            wanted = Cast(frozenset(last), "the last talkers") if last else wanted
+        elif settings.mode == "presenter":
             wanted = self._presenter(present, talking)
-        elif settings.mode != "speaker":
-            ids = sorted(present)[:MOST_TILES] if settings.mode == "grid" else ()
+        elif settings.mode not in ("speaker", "inset"):
+            ids = sorted(present)[:MOST_TILES] if settings.mode in EVERYONE else ()
             wanted = Cast(frozenset(ids), f"{settings.mode} mode")
         if settings.mode != self._mode:  # a person asked for it, so it does not wait
             self._mode, self._cut_s = settings.mode, -math.inf
@@ -62,7 +75,7 @@ class Casting:
             self._cast = wanted
         elif t_s - self._cut_s >= settings.hold_s or not self._cast.ids <= set(present):
             self._cast, self._cut_s = wanted, t_s
-        return self._cast
+        return self._cast._replace(talking=frozenset(turns))
 
     def _presenter(self, present: Collection[int], talking: list[int]) -> Cast:
         """The first to speak keeps the camera, through questions, for as long as they are seen."""

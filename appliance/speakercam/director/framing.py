@@ -20,6 +20,7 @@ WITH_HAIR = np.array(
 )  # a whole head, in face heights from the face's middle
 GROUP_FACE_SHARE = 0.11  # at most; any closer and a group shot reads as a close-up of someone
 GROUP_MARGIN = np.array([-2.2, -1.6, 2.2, 3.6])
+BAND_HEADROOM = 0.35  # the share of a band's spare height that is above the heads
 WIDE_PICTURE = 3.0  # a strip more than this many times as wide as tall is shown in two rows
 
 
@@ -36,6 +37,11 @@ class Framing:
     wraps: bool
     output: Size
     max_zoom: float
+    face_share: float = FACE_SHARE
+
+    @property
+    def _face_line(self) -> float:
+        return FACE_LINE + 0.7 * (self.face_share - FACE_SHARE)  # a larger face needs more headroom
 
     def _crop(self, point: Floats, at: tuple[float, float], tall: float, area: Area) -> Floats:
         """The crop of about that height which shows `point` at fractions `at` of the area."""
@@ -56,7 +62,7 @@ class Framing:
 
     def centred(self, head: Floats, area: Area) -> Floats:
         return self._crop(
-            boxes.centre(head), (0.5, FACE_LINE), boxes.size(head)[1] / FACE_SHARE, area
+            boxes.centre(head), (0.5, self._face_line), boxes.size(head)[1] / self.face_share, area
         )
 
     def fixed(self, lens: Lens, toward: Direction, zoom: float) -> Tile:
@@ -74,11 +80,11 @@ class Framing:
 
     def close_up(self, head: Floats, others: Floats, area: Area) -> Floats:
         """Half-length, moved or tightened a little to centre the talker and slice no other head."""
-        middle, usual = boxes.centre(head), boxes.size(head)[1] / FACE_SHARE
+        middle, usual = boxes.centre(head), boxes.size(head)[1] / self.face_share
         others = self.beside(others, middle[0])
         options = []
         for tighter, aside in product((1, 0.9, 0.8, 0.7, 1.12), (0, -0.05, 0.05, -0.1, 0.1)):
-            crop = self._crop(middle, (0.5 + aside, FACE_LINE), usual * tighter, area)
+            crop = self._crop(middle, (0.5 + aside, self._face_line), usual * tighter, area)
             across = (np.append(boxes.centre(others)[:, 0], middle[0]) - crop[0]) / (
                 crop[2] - crop[0]
             )
@@ -107,6 +113,24 @@ class Framing:
             return 0, float(xs[(clear - 8 * np.abs(xs / width - 0.5)).argmax()]), width
         start = float(xs[np.minimum(clear, np.roll(clear, 36))[:36].argmax()])
         return start - width / 2, start, start + width / 2
+
+    def seam_px(self, heads: Floats) -> float:
+        """Where to cut a panorama open: in the widest gap between people."""
+        if not self.wraps or not len(heads):
+            return 0
+        width = self.picture[0]
+        xs = np.sort(boxes.centre(heads)[:, 0] % width)
+        gaps = np.diff(xs, append=xs[0] + width)
+        return float(((xs + gaps / 2)[gaps.argmax()] + width / 2) % width - width / 2)
+
+    def band(self, heads: Floats, area: Area) -> Tile:
+        """The picture's whole width, at the height of the heads."""
+        (w, h), (x0, y0, x1, y1) = self.picture, area
+        tall = min(w * (y1 - y0) / (x1 - x0), h)
+        rows = boxes.reach(heads, WITH_HAIR)[:, 1::2] if len(heads) else np.array([h / 2])
+        top = min(max(rows.min() - (tall - np.ptp(rows)) * BAND_HEADROOM, 0), h - tall)
+        left = self.seam_px(heads)
+        return self._letterboxed(np.array([left, top, left + w, top + tall]), area)
 
     def group(self, heads: Floats) -> Sequence[Tile]:
         (w, h), (out_w, out_h) = self.picture, self.output

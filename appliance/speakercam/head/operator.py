@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from speakercam.angles import apart_deg
-from speakercam.director.casting import Cast
+from speakercam.director.casting import EVERYONE, Cast
 from speakercam.director.shot import Move
 from speakercam.frame import Frame, Pose
 from speakercam.fusion.floor import Floor, Turn
@@ -83,7 +83,7 @@ class Operator:
         view = view or settings.fixed_view
         if in_view or view or self.steadiness.swinging:
             self._occupied_s = t_s
-        if view or self._manual or self._move is None or mode in ("group", "grid"):
+        if view or self._manual or self._move is None or mode in ("group", *EVERYONE):
             goal = scene.allowed(Pose(*view[:2]) if view else home)
             self._manual, self._chase = view is not None, None
             far = math.dist(goal, frame.pose or goal) > WATCHABLE_DEG

@@ -14,6 +14,7 @@ from speakercam.settings.head import HeadSettings
 
 GENTLE_DEG_PER_S = 22.0  # a pan that can be watched
 MARGIN_DEG = 1.0  # kept from each limit, for backlash and the servo's own overshoot
+LEAP_DEG = 5.0  # room for the overshoot of a move at a hobby servo's full speed
 STILL_DEG, ARRIVED_S = 0.3, 0.3
 STUCK_DEG, STUCK_S = 4.0, 1.0
 MOST_TICKS = 5  # after a hold-up the move runs late, rather than leaping to catch up
@@ -31,7 +32,8 @@ class Pilot:
         reach = np.sort(self._scale * ([[-motors.reach_deg], [motors.reach_deg]] - self._centre), 0)
         self._low, self._high = np.clip([low + margin, high - margin], *reach)
         self.problem: str | None = None
-        self._at = self._allowed(PARK)  # where a head that cannot tell was most likely left
+        # A head that cannot tell where it is leaps to its first goal. It was most likely parked.
+        self._at = self._allowed(Move(Pose(0, self._low[1] + LEAP_DEG), True))
         self._read()
         self._goal = self._asked = self._at
         self._glide, self._ticked_s, self._taken = Glide(self._at), clock(), True

@@ -18,6 +18,7 @@ from speakercam.live import benchmark
 from speakercam.live.demand import Demand, Output, Status
 from speakercam.live.ears import Ears
 from speakercam.live.eyes import Eyes
+from speakercam.live.further import FurtherEyes
 from speakercam.live.governor import Governor
 from speakercam.live.learning import Learning
 from speakercam.live.loudspeaker import Loudspeaker
@@ -39,9 +40,10 @@ class Box:
         self.settings, self._rig, self._output = settings, rig, output
         reference = ReferenceLine(RATE_HZ)
         self.eyes, self.ears = Eyes(rig, settings), Ears(rig, settings, reference)
+        self._further = FurtherEyes(rig, settings)
         self._loudspeaker = Loudspeaker(rig, settings, reference)
         self._sight = Sight(settings, ThreadWorker("detector"), ThreadWorker("lips"))
-        self._loop, self._basis = Loop(settings, self._sight, LipsFusion()), object()
+        self._loop, self._basis = self._new_loop(), object()
         self._light, self._governor, self._learning = (
             Light(settings.panel.in_use_pin),
             Governor(),
@@ -54,6 +56,9 @@ class Box:
         self._stages_ms: dict[str, float] | None = None
         self.recorder, self._neck = Recorder(self.ears), Neck(rig, settings)
         benchmark.hear_noise(settings)()  # load the kernels now, not in the middle of a call
+
+    def _new_loop(self) -> Loop:
+        return Loop(self.settings, self._sight, LipsFusion(), ThreadWorker("analysis"))
 
     @property
     def _seeing(self) -> bool:
@@ -69,7 +74,7 @@ class Box:
             self._take(demand)
             self._tend()
         if (arrived := self.eyes.next(0.05)) and self._seeing:
-            self._direct(self._neck.posed(arrived))
+            self._direct(self._further.joined(self._neck.posed(arrived)))
 
     def close(self) -> None:
         self._rig = replace(self._rig, laptop=None)
@@ -98,6 +103,7 @@ class Box:
         self.eyes.settings = self.ears.settings = self._loudspeaker.settings = settings
         self._sight.configure(settings)
         self._neck.configure(settings)
+        self._further.configure(settings)
         if old.camera != settings.camera:
             self.eyes.keeper.restart()
         if (old.array, old.sound) != (settings.array, settings.sound):
@@ -125,10 +131,15 @@ class Box:
         self._neck.tick(self._seeing, self._demand.privacy, self._demand.gauging_head)
         self.ears.keeper.tick(hearing)
         self._loudspeaker.keeper.tick(speaker.active or self._demand.test_sound)
-        capturing = hearing or self.eyes.keeper.open or self.ears.keeper.open
+        capturing = (
+            self._further.tick(self._seeing)
+            or hearing
+            or self.eyes.keeper.open
+            or self.ears.keeper.open
+        )
         self._light.show(capturing)
         if self._moment and (not self._seeing or now_s - self._moment.frame.t_s > 5):
-            self._moment, self._loop = None, Loop(self.settings, self._sight, LipsFusion())
+            self._moment, self._loop = None, self._new_loop()
             self._basis = object()
             self._sight.forget()
         if self._governor.due(now_s):
@@ -163,7 +174,8 @@ class Box:
             )
             self._output.send(outgoing(moment, size, self.settings))
         self._frame_times_s.append(frame.t_s)
-        self.eyes.expose_for(moment)
+        for eyes in [self.eyes, *self._further.eyes][moment.camera :][:1]:
+            eyes.expose_for(moment)
         self._learning.step(moment, loop.settings, demand.calibrating)
         self.recorder.add(frame, loop.settings)
 
@@ -173,6 +185,7 @@ class Box:
             "capturing": capturing,
             "in_use_light_broken": self._light.broken,
             **device_status(self.eyes, self.ears, self._loudspeaker),
+            **self._further.status(),
             **self._neck.status(),
             "fps": round((len(recent) - 1) / (recent[-1] - recent[0] + 1e-9), 1)
             if len(recent) > 1

@@ -19,9 +19,9 @@ UNREADABLE_S = 4.0
 
 
 class Eyes:
-    def __init__(self, rig: Rig, settings: Settings) -> None:
+    def __init__(self, rig: Rig, settings: Settings, kind: str = "camera") -> None:
         self._rig, self.settings = rig, settings
-        self.keeper = Keeper("camera", self._use, lambda: rig.reset_camera(self.settings))
+        self.keeper = Keeper(kind, self._use, lambda: rig.reset_camera(self.settings))
         self._frames: queue.Queue[Frame] = queue.Queue(2)
         self._nudge = self._exposed_s = 0.0
         self.damaged = self.dropped = 0

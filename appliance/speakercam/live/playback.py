@@ -39,7 +39,7 @@ class RecordedCamera:
             Recording(tape.folder),
             f"the recording {tape.folder.name}",
         )
-        self._frames: Iterator[Frame] = (frame for frame, _ in self._recording.play())
+        self._frames: Iterator[Frame] = (frame for frame, _ in self._recording.play(raw=True))
 
     def read(self) -> Frame | None:
         try:
@@ -52,7 +52,8 @@ class RecordedCamera:
             raise DeviceError("the recording has ended")
         self._tape.wait_for(frame.t_s)
         t_s = self._tape.at_s(frame.t_s)
-        return replace(frame, t_s=t_s) if time.monotonic() - t_s < 0.5 else None
+        others = tuple(f and replace(f, t_s=self._tape.at_s(f.t_s)) for f in frame.others)
+        return replace(frame, t_s=t_s, others=others) if time.monotonic() - t_s < 0.5 else None
 
     def brighten(self, share: float) -> None:
         """What is recorded stays as it is."""
@@ -100,4 +101,5 @@ def recorded_rig(folder: Path, laptop: LaptopSound | None) -> Rig:
         lambda _: RecordedArray(tape),
         laptop=laptop,
         ended=lambda: tape.ended,
+        all_in_one=True,
     )

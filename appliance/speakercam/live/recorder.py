@@ -41,7 +41,9 @@ class Recorder:
         array_settled = ears.keeper.problem or (ears.keeper.name and ears.channels)
         if self._folder and self._writer is None and array_settled and not self._fault:
             try:
-                self._writer = recording_writer(Path(self._folder), in_force, ears.channels + 1)
+                self._writer = recording_writer(
+                    Path(self._folder), in_force, ears.channels + 1, frame
+                )
                 ears.raw_tap = self._writer.sound
             except (OSError, BadInput) as error:
                 self._fault = f"cannot record to {self._folder}: {error}"

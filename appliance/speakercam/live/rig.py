@@ -26,6 +26,7 @@ class Rig:
     reset_camera: Callable[[Settings], None] = lambda _: None
     ended: Callable[[], bool] = lambda: False
     open_head: Callable[[HeadSettings], Motors] = _open_head
+    all_in_one: bool = False  # the camera's frames bring those of room.cameras with them
 
 
 def _open_camera(settings: Settings) -> Camera:

@@ -8,23 +8,23 @@ from speakercam.live.loudspeaker import Loudspeaker
 from speakercam.loop import Moment
 
 
-def _kept(keeper: Keeper) -> Status:
+def kept(keeper: Keeper) -> Status:
     return {"name": keeper.name, "problem": keeper.problem}
 
 
 def device_status(eyes: Eyes, ears: Ears, loudspeaker: Loudspeaker) -> Status:
     working = ears.keeper.name is not None
     return {
-        "camera": {**_kept(eyes.keeper), "dropped": eyes.dropped, "damaged": eyes.damaged},
+        "camera": {**kept(eyes.keeper), "dropped": eyes.dropped, "damaged": eyes.damaged},
         "array": {
-            **_kept(ears.keeper),
+            **kept(ears.keeper),
             "faults": list(ears.health.problems) if working else [],
             "channels": list(ears.in_force.mic_channels),
             "levels_db": ears.levels_db if working else [],  # the last is the reference's
             "overruns": ears.overruns,
             "gaps": ears.gaps,
         },
-        "loudspeaker": _kept(loudspeaker.keeper),
+        "loudspeaker": kept(loudspeaker.keeper),
         "laptop_sound": {"microphone": ears.laptop.active, "speaker": loudspeaker.laptop.active},
     }
 

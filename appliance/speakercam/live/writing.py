@@ -11,7 +11,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import av
 import numpy as np
@@ -19,13 +19,14 @@ import soundfile
 
 from speakercam.arrays import Floats
 from speakercam.director.shot import Shot, Tile
-from speakercam.frame import Frame
+from speakercam.frame import Frame, Size, blank
 from speakercam.hearing.frames import RATE_HZ
 from speakercam.output_file import replacing, sync
 from speakercam.picture.compose import compose
 from speakercam.recording import folder as names
 from speakercam.recording import poses
 from speakercam.recording.movie import Movie
+from speakercam.settings.camera import CameraSettings
 from speakercam.settings.load import dump
 from speakercam.settings.schema import Settings
 from speakercam.worker import give_way
@@ -49,6 +50,23 @@ class Timeline:
             block = np.concatenate([block[:1], block]) if short > 0 else block[1:]
         self._written += len(block)
         return block
+
+
+def _even(size: Size) -> Size:
+    return size[0] // 2 * 2, size[1] // 2 * 2
+
+
+def _flat(frame: Frame, size: Size, t_s: float) -> Frame:
+    """All of it, the right way up, in 4:2:0."""
+    return replace(compose(frame, Shot("", "", (Tile(frame.whole, (0, 0, *size)),)), size), t_s=t_s)
+
+
+def _as_recorded(camera: CameraSettings) -> dict[str, Any]:
+    """A fisheye is recorded as its strip."""
+    if camera.lens == "pinhole":
+        return {"lens": "pinhole", "hfov_deg": camera.field_deg}
+    level = {"horizon": camera.horizon_in_force} if camera.horizon_in_force != 0.5 else {}
+    return {"lens": "panorama", "hfov_deg": camera.field_deg, **level}
 
 
 class Writer:
@@ -94,14 +112,10 @@ class Writer:
         if isinstance(item, Frame):
             self._frame_slots.release()
             if self._size is None:
-                self._size, self._timeline = (
-                    (item.size[0] // 2 * 2, item.size[1] // 2 * 2),
-                    Timeline(item.t_s),
-                )
+                self._size, self._timeline = _even(item.size), Timeline(item.t_s)
             self.seconds = item.t_s - self._timeline.start_s
             self._note(replace(item, t_s=self.seconds))
-            whole = Shot("", "", (Tile(item.whole, (0, 0, *self._size)),))
-            self._movie.add_picture(replace(compose(item, whole, self._size), t_s=self.seconds))
+            self._movie.add_picture(_flat(item, self._size, self.seconds))
         elif self._size:
             self._add_sound(self._timeline.fit(*item))
 
@@ -140,7 +154,7 @@ def movie_writer(path: Path) -> Writer:
     return Writer([path], float("inf"), movie, lambda block: movie.add_sound(block[:, 0]), files)
 
 
-def recording_writer(folder: Path, settings: Settings, channels: int) -> Writer:
+def recording_writer(folder: Path, settings: Settings, channels: int, first: Frame) -> Writer:
     """A recording for `replay`, from the camera's frames and the array's channels, reference last."""
     array = settings.array
     kept = [*(array.mic_channels or (0,)), channels - 1]
@@ -149,9 +163,14 @@ def recording_writer(folder: Path, settings: Settings, channels: int) -> Writer:
         "reference_channel": len(kept) - 1,
         "span_deg": array.span_deg,
     }
-    camera = {"lens": settings.camera.lens, "hfov_deg": settings.camera.field_deg}
+    camera = _as_recorded(settings.camera)
     same = settings.model_dump(include={"calibration", "room"}, exclude_unset=True)
     same |= {"head": {"carries_array": True}} if settings.head.carries_array else {}
+    further = [(c, f) for c, f in zip(settings.room.cameras, first.others, strict=False) if f]
+    if settings.room.cameras:  # those that are working now
+        same["room"]["cameras"] = [
+            _as_recorded(c) | {"at_m": c.at_m, "azimuth_deg": c.azimuth_deg} for c, _ in further
+        ]
     folder.mkdir()
     with replacing(folder / names.RIG) as draft:
         draft.write_text(dump(Settings.model_validate({"camera": camera, "array": stored, **same})))
@@ -163,6 +182,13 @@ def recording_writer(folder: Path, settings: Settings, channels: int) -> Writer:
     )  # FLAC has no header until then, and the array may be away
     movie = files.enter_context(closing(Movie(folder / names.VIDEO, Fraction(30), None, live=True)))
     paths, most_bytes = [folder / names.VIDEO, audio], settings.record.most_mb * 1e6
+
+    movies: list[tuple[int, Movie, Size]] = []
+    for k, frame in enumerate(first.others):
+        if frame:
+            paths.append(folder / names.further_video(len(movies)))
+            other = files.enter_context(closing(Movie(paths[-1], Fraction(30), None, live=True)))
+            movies.append((k, other, _even(frame.size)))
 
     def add_sound(block: Floats) -> None:
         sound.write(block.take(kept, 1, mode="clip"))
@@ -177,5 +203,8 @@ def recording_writer(folder: Path, settings: Settings, channels: int) -> Writer:
     def note(frame: Frame) -> None:
         if frame.pose:
             pose_file().write(poses.row_text(frame.t_s, frame.pose))
+        for k, other, size in movies:
+            seen = frame.others[k] if k < len(frame.others) else None
+            other.add_picture(_flat(seen or blank(0, size), size, frame.t_s))
 
     return Writer(paths, most_bytes, movie, add_sound, files, note)

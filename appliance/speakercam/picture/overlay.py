@@ -44,7 +44,9 @@ def _draw_ignored(picture: Frame, moment: Moment, tile: Tile, room: RoomSettings
 
 
 def draw(picture: Frame, moment: Moment, room: RoomSettings) -> None:
-    frame, tall = moment.frame, picture.size[1]
+    frame, tall, marks_deg = moment.frame, picture.size[1], moment.talkers_deg
+    if moment.camera:  # zones and bearings are seen from the main camera
+        room, marks_deg = RoomSettings(), ()
     for tile in moment.shot.tiles:
         _draw_ignored(picture, moment, tile, room)
         for person in moment.people:
@@ -55,7 +57,7 @@ def draw(picture: Frame, moment: Moment, room: RoomSettings) -> None:
                 pen.label(picture, f"{person.id} {person.mouth}", box[0] + 4, box[1] - 10)
                 where = f"{person.azimuth_deg:.0f} deg {person.distance_m:.1f} m"
                 pen.label(picture, where, box[0] + 4, box[3] - 12, 0.8)
-        for azimuth_deg in moment.talkers_deg:
+        for azimuth_deg in marks_deg:
             if pixel := moment.lens.pixel(Direction(azimuth_deg, 0)):
                 column = np.array([pixel[0], 0, pixel[0] + 1, frame.size[1]])
                 if box := _on_tile(column, tile, frame):

@@ -1,7 +1,9 @@
 """Lines and text on YUV planes."""
 
 import cv2
+import numpy as np
 
+from speakercam.arrays import Floats
 from speakercam.frame import Frame
 
 Colour = tuple[int, int, int]  # Y, U, V
@@ -21,6 +23,12 @@ def rectangle(picture: Frame, box: tuple[float, ...], colour: Colour, filled: bo
         cv2.rectangle(
             plane, (x0, y0), (x1, y1), (value,), -1 if filled else max(len(plane) // 360, 1)
         )
+
+
+def outline(picture: Frame, corners: Floats, colour: Colour) -> None:
+    for plane, value in zip(picture.planes, colour, strict=True):
+        points = (corners * plane.shape[1] / picture.size[0]).astype(np.int32)
+        cv2.polylines(plane, [points], True, (value,), max(len(plane) // 180, 1), cv2.LINE_AA)
 
 
 def text_size(picture: Frame, text: str, scale: float = 1.0) -> tuple[int, int]:

@@ -1,7 +1,7 @@
-"""A recording: a folder with video.mp4, audio.flac, rig.yaml and perhaps depth.mkv and head.csv."""
+"""A recording: a folder with video.mp4, audio.flac, rig.yaml and perhaps more: see docs/commands.md."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from speakercam.lens import developed
 from speakercam.recording.poses import PoseFile
 from speakercam.recording.sound import SoundFile, require_file
 from speakercam.recording.video import VideoFile, to_frame
+from speakercam.settings.camera import CameraSettings
 from speakercam.settings.load import load
 
 VIDEO, AUDIO, RIG, DEPTH = "video.mp4", "audio.flac", "rig.yaml", "depth.mkv"
@@ -25,6 +26,17 @@ POSES = "head.csv"
 WIDE_AUDIO, MOST_FLAC_CHANNELS = "audio.wav", 8
 SLACK_S = 0.25
 log = logging.getLogger(__name__)
+
+
+def further_video(number: int) -> str:
+    """Of room.cameras, counted from 0."""
+    return f"video{number + 2}.mp4"
+
+
+def _frames(video: VideoFile, camera: CameraSettings | None) -> Iterator[tuple[float, Frame]]:
+    for t_s, end_s, picture in video.pictures():
+        frame = to_frame(t_s, picture)
+        yield end_s, developed(frame, camera) if camera else frame
 
 
 class Recording(ExitStack):
@@ -42,7 +54,10 @@ class Recording(ExitStack):
         )
         self.files = [folder / name for name in (VIDEO, audio, RIG, POSES, DEPTH)]
         self.settings = load(folder / RIG, overrides)
+        further = [folder / further_video(k) for k in range(len(self.settings.room.cameras))]
+        self.files[:0] = further
         with ExitStack() as opened:
+            self._further = [opened.enter_context(closing(VideoFile(path))) for path in further]
             self.video = opened.enter_context(closing(VideoFile(folder / VIDEO)))
             self.sound = opened.enter_context(
                 closing(SoundFile(folder / audio, self.settings.array))
@@ -64,12 +79,30 @@ class Recording(ExitStack):
                 )
             yield end_s, picture.to_ndarray()
 
-    def play(self) -> Iterator[tuple[Frame, Floats]]:
-        """Each frame, with the sound from the end of the last frame to the end of this one."""
-        depths = self._depths()
+    def _others(self) -> Generator[tuple[Frame | None, ...], float]:
+        """Sent a time, gives each further camera's frame of that time; None after its last."""
+        cameras = zip(self._further, self.settings.room.cameras, strict=True)
+        streams = [_frames(video, camera) for video, camera in cameras]
+        now = [next(stream, None) for stream in streams]
+        while True:
+            t_s = yield tuple(each and each[1] for each in now)
+            for k, stream in enumerate(streams):
+                while (each := now[k]) and each[0] <= t_s + 1e-3:
+                    now[k] = next(stream, None)
+
+    def play(self, raw: bool = False) -> Iterator[tuple[Frame, Floats]]:
+        """Each frame, with the sound from the end of the last frame to the end of this one.
+
+        A `raw` frame is as the main camera gave it: a fisheye is not dewarped.
+        """
+        camera, others = self.settings.camera, self._others()
+        depths = iter(()) if camera.fisheyes else self._depths()
         depth, played, warned = next(depths, None), 0, False
-        for t_s, end_s, picture in self.video.pictures():
-            frame = developed(to_frame(t_s, picture), self.settings.camera)
+        next(others)
+        for end_s, frame in _frames(self.video, None if raw else camera):
+            t_s = frame.t_s
+            if self._further:
+                frame = replace(frame, others=others.send(t_s))
             if self._poses:
                 frame = replace(frame, pose=self._poses.at(t_s, end_s))
             while depth and depth[0] <= t_s + 1e-3:
@@ -78,7 +111,7 @@ class Recording(ExitStack):
                 frame = replace(
                     frame,
                     depth_m=partial(
-                        depth_at_m, np.rot90(depth[1], 2 * frame.upside_down), frame.size
+                        depth_at_m, np.rot90(depth[1], 2 * camera.upside_down), frame.size
                     ),
                 )
             count = max(round(end_s * self.sound.rate_hz) - played, 0)

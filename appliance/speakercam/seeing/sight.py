@@ -53,6 +53,10 @@ class Sight:
         self.thinning = 1.0  # stretches the time between looks and readings, on a slow or hot board
         self.blurred = False  # the camera is turning too fast to see
 
+    def twin(self, settings: Settings) -> "Sight":
+        """For another camera."""
+        return Sight(settings, self._looks.twin(), self._readings.twin())
+
     def configure(self, settings: Settings) -> None:
         if settings.detector.model != self._settings.detector.model:
             self._detector = Detector(settings.detector.model)

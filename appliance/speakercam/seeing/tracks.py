@@ -17,6 +17,7 @@ from speakercam.seeing.stillness import Stillness
 from speakercam.settings.schema import RoomSettings, in_zone
 
 FACE_HEIGHT_M = 0.195  # an adult's, hairline to chin
+UNREAD_FACING = 0.6  # of a face that shows, but is masked or too small for the mesh
 COAST_S = 0.8  # how long a walker is assumed to keep walking unseen
 
 
@@ -71,6 +72,13 @@ class Track:
         """Zero for the sway of someone seated, which is not worth extrapolating."""
         speed = math.hypot(*self.velocity)
         return speed if speed > 0.6 * self.size_deg else 0.0
+
+    @property
+    def facing(self) -> float:
+        if not self.mouth.face_shows:
+            return 0.0
+        lips = None if self.mouth.masked else self.mouth.lips
+        return max(math.cos(math.radians(lips.yaw_deg)), 0) if lips else UNREAD_FACING
 
     def expected(self, t_s: float) -> Direction:
         if not self.speed_deg_per_s:
@@ -148,4 +156,5 @@ class Track:
             self.speed_deg_per_s,
             self.direction.elevation_deg,
             self.ignored(room),
+            facing=self.facing,
         )

@@ -7,11 +7,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from speakercam.settings.analysis import AnalysisSettings
+from speakercam.settings.camera import CameraSettings as CameraSettings
+from speakercam.settings.camera import FurtherCamera
 from speakercam.settings.head import HeadSettings
 from speakercam.settings.methods import FusionSettings, HearingSettings
 from speakercam.settings.section import (
     SOUND_DEVICE,
-    VIDEO_DEVICE,
     WORD,
     Azimuth,
     Channel,
@@ -26,47 +27,7 @@ from speakercam.settings.sound import SoundSettings
 FORMAT_VERSION = 1
 WIDEST_ARRAY_M, CLOSEST_MICS_M, NARROWEST_ARRAY_M = 1.5, 0.002, 0.01
 
-Mode = Literal["speaker", "group", "grid", "presenter", "preset"]
-
-
-class CameraSettings(Section):
-    lens: Literal["pinhole", "panorama"] = Field(
-        "pinhole", description="An ordinary lens, or a cylindrical strip with square pixels."
-    )
-    hfov_deg: float | None = Field(
-        None,
-        ge=10,
-        le=360,
-        description="Horizontal field of view. Unset: 69.4 for a pinhole, 360 for a panorama.",
-    )
-
-    device: str = Field(
-        "",
-        pattern=VIDEO_DEVICE,
-        description="Part of a camera's name, or /dev/videoN. Empty: the first found.",
-    )
-    most_height_px: int = Field(
-        1080, ge=240, le=2160, description="The largest picture asked of the camera."
-    )
-    upside_down: bool = Field(False, description="The camera hangs from above.")
-    mains_hz: Annotated[int, Field(ge=50, le=60, multiple_of=10)] = Field(
-        50, description="The mains frequency, 50 or 60, against flicker."
-    )
-    expose_for_faces: bool = Field(
-        True, description="Brighten or darken the camera until faces are well lit."
-    )
-
-    @property
-    def field_deg(self) -> float:
-        return self.hfov_deg or (360 if self.lens == "panorama" else 69.4)
-
-    @model_validator(mode="after")
-    def _possible(self) -> Self:
-        if self.lens == "pinhole" and self.field_deg > 170:
-            raise ValueError(
-                "hfov_deg is over 170, too wide for a pinhole: lower it, or set lens: panorama"
-            )
-        return self
+Mode = Literal["speaker", "group", "grid", "presenter", "preset", "strip", "inset", "planes"]
 
 
 class ArraySettings(Section):
@@ -180,6 +141,12 @@ class RoomSettings(Section):
         max_length=32,
         description="Fixed views by name, each [degrees right, degrees up, zoom].",
     )
+    cameras: tuple[FurtherCamera, ...] = Field(
+        (),
+        max_length=3,
+        description="Further fixed cameras, each {device, at_m: [x, y], azimuth_deg} "
+        "and any of `camera`'s settings.",
+    )
 
     def view(self, preset: str) -> View:
         return self.presets.get(preset, (0.0, 0.0, 1.0))
@@ -229,7 +196,9 @@ class DetectorSettings(Section):
 
 class DirectorSettings(Section):
     mode: Mode = Field(
-        "speaker", description="Show the talker, everyone, a grid, one presenter, or a fixed view."
+        "speaker",
+        description="Show the talker, everyone, a grid, one presenter, a fixed view, the room as a "
+        "strip above the last talkers, the talker with the room inset, or faces on planes.",
     )
     preset: str = Field(
         "home", pattern=WORD, description="The view of preset mode; `home` is straight ahead."
@@ -295,4 +264,6 @@ class Settings(Section):
             raise ValueError(
                 f"head.driver is set, but a {self.camera.lens} needs no head: unset one of them"
             )
+        if self.head.fitted and self.room.cameras:
+            raise ValueError("head.driver and room.cameras cannot be used together: unset one")
         return self
