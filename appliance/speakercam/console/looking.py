@@ -24,6 +24,7 @@ def whole_status(front: Front) -> dict[str, Any]:
         "temperature_c": sysfs.temperature_c(),
         "laptop_picture": stream and stream.size,
         "settings": {"problem": store.problem, "unsaved": store.unsaved},
+        "notices": front.notices(),
         "loop": front.link.status or None,
     }
 
@@ -65,6 +66,7 @@ def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:
             or ("changed; `save` keeps them" if settings["unsaved"] else "saved"),
         )
     )
+    rows += status["notices"].items()
     if not loop:
         return [*rows, ("loop", "not running; it may be starting. See `log`")]
     uses = [f"picture {size[0]}x{size[1]}"] if size else []
