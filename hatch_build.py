@@ -60,8 +60,9 @@ class Models(BuildHookInterface):
             return
         weights = Path(self.root, "appliance/speakercam/weights")
         weights.mkdir(exist_ok=True)
-        for model in Path(self.root, "models").glob("*.tflite"):
-            shutil.copyfile(model, weights / model.name)
+        for model in Path(self.root, "models").iterdir():
+            if model.suffix in (".tflite", ".safetensors"):
+                shutil.copyfile(model, weights / model.name)
         for kind in ("arrays", "boards"):
             shutil.rmtree(weights.with_name("profiles") / kind, ignore_errors=True)
             shutil.copytree(Path(self.root, "firmware", kind), weights.with_name("profiles") / kind)

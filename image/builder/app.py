@@ -195,7 +195,12 @@ def parts() -> dict[str, list[Path]]:
         for p in (REPO / "appliance/speakercam").iterdir()
         if p.name not in ("weights", "profiles")
     ]
-    data = [*REPO.glob("models/*.tflite"), FIRMWARE / "arrays", FIRMWARE / "boards"]
+    data = [
+        *REPO.glob("models/*.tflite"),
+        *REPO.glob("models/*.safetensors"),
+        FIRMWARE / "arrays",
+        FIRMWARE / "boards",
+    ]
     ours = package(*sorted(code + data), PROJECT, REPO / "hatch_build.py", REPO / "NOTICE")
     others = [
         wheels((pins / "wheels").read_text()),

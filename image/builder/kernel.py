@@ -68,7 +68,7 @@ def kernel_packages(out: Path, package: str, firmware: str | None, lines: list[s
     meta.unlink()
 
 
-def _packages(profile: Board, folder: Path | None, keyring: Path | None) -> list[Path]:
+def packages(profile: Board, folder: Path | None, keyring: Path | None) -> list[Path]:
     lines = debian.sources()
     if profile.repository and not folder:
         if not (keyring and keyring.is_file()):
@@ -167,6 +167,6 @@ def initramfs(out: Path, built: Path, shell: Path, init: Path) -> None:
 def for_board(name: str, folder: Path | None, keyring: Path | None) -> tuple[Path, Path]:
     """The kernel's layer, and its initramfs."""
     profile = board(name)
-    debs = _packages(profile, folder, keyring)
+    debs = packages(profile, folder, keyring)
     built = kernel(profile, debs, FIRMWARE / "boot/tryboot")
     return built, initramfs(built, busybox(), FIRMWARE / "boot/init") / "initrd"

@@ -220,11 +220,11 @@ def test_twenty_power_cuts_and_then_a_ruined_data_partition(new_box, bundles):
     allowed, number, slots, seen = {None}, 0, {"A"}, Counter()
 
     def until_cut(action, most_s):
-        threading.Timer(dice.uniform(0, most_s), box.cut_power).start()
+        (cut := threading.Timer(dice.uniform(0, most_s), box.cut_power)).start()
         with suppress(EOFError, OSError):
             while True:
                 action()
-        box.cut_power()
+        cut.join()
 
     def save_next():
         nonlocal allowed, number

@@ -1,6 +1,7 @@
 """Describes the USB device to the kernel: a webcam, a speakerphone and a serial port."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 from speakercam.errors import DeviceError
@@ -18,6 +19,7 @@ INTERVALS = (333_333, 666_666)  # in 100 ns: 30 and 15 frames a second
 PACKET_BYTES = 1024  # larger ones miss transfers on a Pi under memory load
 MOST_FRAME_BYTES = 270_000
 QUIETEST_DB = -60
+NEWER_ATTRIBUTES = ("function_name", "bmControls")  # JetPack 6's Linux 5.15 does without them
 
 
 def frame_sizes(settings: Settings) -> list[tuple[int, int]]:
@@ -36,7 +38,10 @@ def _fill(folder: Path, **attributes: object) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     for name, value in attributes.items():
         # One write and no retry: some attributes report less than they took, and then 0 for ever.
-        with open(folder / name, "wb", buffering=0) as attribute:
+        with (
+            suppress(*[PermissionError] * (name in NEWER_ATTRIBUTES)),
+            open(folder / name, "wb", buffering=0) as attribute,
+        ):
             attribute.write(str(value).encode())
     return folder
 
