@@ -27,7 +27,7 @@ def to_float_file(model: nn.Module, example: np.ndarray) -> bytes:
         return path.read_bytes()
 
 
-def _name_by_precision(float_file: bytes) -> tuple[bytes, list[str]]:
+def _name_by_precision(float_file: bytes, float_convolutions: int) -> tuple[bytes, list[str]]:
     """Name each tensor for the precision it is to have. Also returns the inputs of SiLUs, in order.
 
     The first convolutions stay in float, as do the last ones (which have no SiLU) and what follows.
@@ -46,7 +46,7 @@ def _name_by_precision(float_file: bytes) -> tuple[bytes, list[str]]:
         seen += kind in CONVOLUTIONS
         if (kind in CONVOLUTIONS and out not in activated) or last.intersection(op.inputs):
             last.add(out)
-        name = f"float{out}" if seen <= FLOAT_CONVOLUTIONS or out in last else f"int{out}"
+        name = f"float{out}" if seen <= float_convolutions or out in last else f"int{out}"
         graph.tensors[out].name = name.encode()
         if out in activated and name.startswith("int"):
             silu_inputs.append(name)
@@ -99,9 +99,11 @@ def _quantise(
     return bytes(quantiser.quantize(ranges).quantized_model), ranges
 
 
-def to_int8_file(float_file: bytes, pictures: np.ndarray) -> bytes:
+def to_int8_file(
+    float_file: bytes, pictures: np.ndarray, float_convolutions: int = FLOAT_CONVOLUTIONS
+) -> bytes:
     """`pictures` are float32 inputs like those the model will meet."""
-    float_file, silu_inputs = _name_by_precision(float_file)
+    float_file, silu_inputs = _name_by_precision(float_file, float_convolutions)
     file, ranges = _quantise(float_file, silu_inputs, pictures)
     pictures = pictures[: CORRECTION_PICTURES * (1 if pictures.shape[1] > 100 else 16)]
     wanted = dict.fromkeys(silu_inputs, 0.0)

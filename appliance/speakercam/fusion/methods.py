@@ -13,7 +13,11 @@ from speakercam.settings.schema import Settings
 
 def fusion_for(settings: Settings) -> Fusion:
     method, mics_m = settings.fusion.method, np.array(settings.mics_in_room_m)
-    if method == "evidence":
+    if method == "oscillator" and len(mics_m):
+        from speakercam.fusion.oscillator import OscillatorFusion
+
+        return OscillatorFusion(ArrayShape(mics_m))
+    if not method.startswith("paper"):
         return EvidenceFusion(ArrayShape(mics_m)) if len(mics_m) else LipsFusion()
     if method == "paper-sight" or not len(mics_m):
         return PaperFusion(None, sight=True)

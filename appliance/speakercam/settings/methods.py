@@ -1,18 +1,44 @@
 """Settings that choose between methods."""
 
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from speakercam.model_files import model_file
 from speakercam.settings.section import Section
 
 
 class HearingSettings(Section):
-    pass
+    method: Literal["voting", "si-gcc-cnn", "si-cnn", "binaural"] = Field(
+        "voting", description="How a talker's bearing is found. See docs/methods.md."
+    )
+    speech: Literal["silero", "muscle"] = Field(
+        "silero", description="The speech detector. MUSCLE-VAD needs no model file."
+    )
+    trained_for: str = Field(
+        "",
+        pattern=r"^[A-Za-z0-9_-]{0,24}$",
+        description="The name that `make locator` gave a CNN. Empty: the one for a 20 cm cross.",
+    )
+
+    @property
+    def cnn_file(self) -> str:
+        return "-".join(filter(None, (self.method, self.trained_for))) + ".tflite"
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        named = self.trained_for and self.method.endswith("cnn")
+        if named and not Path(model_file(self.cnn_file)).is_file():
+            raise ValueError(
+                f"trained_for is {self.trained_for}, but {self.cnn_file} is not installed: "
+                "train it with `make locator`, or leave trained_for empty"
+            )
+        return self
 
 
 class FusionSettings(Section):
-    method: Literal["evidence", "paper", "paper-sight", "paper-sound"] = Field(
+    method: Literal["evidence", "oscillator", "paper", "paper-sight", "paper-sound"] = Field(
         "evidence",
-        description="How the talker is chosen: evidence over time, or the baseline rule or one half of it.",
+        description="How the talker is chosen: by evidence, oscillators, or the baseline rule or half of it.",
     )
