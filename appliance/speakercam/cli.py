@@ -44,11 +44,19 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--video", type=Path, metavar="OUT.mp4", help="the outgoing picture, with sound"
     )
+    sub.add_argument("--audio", type=Path, metavar="OUT.wav", help="what the far end would hear")
     sub.add_argument("--overlay", action="store_true", help="draw boxes, bearings and the reason")
 
     sub = command("locate", "print the bearings of talkers in a sound file")
     sub.add_argument("audio", type=Path)
     sub.add_argument("--config", type=Path, metavar="RIG", help="settings with array.mics_m")
+
+    sub = command("diarize", "print who spoke when in a sound file, as RTTM")
+    sub.add_argument("audio", type=Path)
+    sub.add_argument(
+        "--config", type=Path, metavar="RIG", help="default: rig.yaml beside the sound"
+    )
+    sub.add_argument("--out", type=Path, metavar="FILE", help="write it here instead")
 
     sub = command("analyze", "report who spoke, who looked at whom, and how the talk went")
     sub.add_argument("recording", type=Path)

@@ -26,6 +26,16 @@ def _clear_orphans(target: Path) -> None:
                 draft.unlink()
 
 
+def refuse_clashes(outputs: list[Path], inputs: list[Path]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in taken:
+            raise BadInput(
+                f"{path} is part of the recording or is given twice: choose another name"
+            )
+        taken.add(path.resolve())
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write, which takes `path`'s place, synced, only if the block succeeds."""

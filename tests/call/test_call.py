@@ -7,7 +7,7 @@ from speakercam.call.voice import VoiceCleaner
 from speakercam.demo.voices import say, through_room
 from speakercam.live.writing import Timeline
 from speakercam.settings.profiles import array_profiles
-from speakercam.settings.schema import ArraySettings
+from speakercam.settings.schema import ArraySettings, Settings
 
 
 class Drain:
@@ -60,13 +60,8 @@ def test_echo_is_cancelled_and_the_room_is_still_heard():
     echo = through_room(np.pad(far, (800, 0)), (0.3, 0.2, 0), ((0.0, 0.0, 0.0),))[: len(far), 0]
     mic, far = np.r_[echo, np.zeros(8000), near], np.pad(far, (0, 8000 + len(near)))
     mic += np.random.default_rng(0).normal(0, 1e-4, len(mic))
-    clean = VoiceCleaner()
-    out = np.concatenate(
-        [
-            clean(*pair)
-            for pair in zip(np.array_split(mic, 777), np.array_split(far, 777), strict=True)
-        ]
-    )
+    clean = VoiceCleaner(Settings())
+    out = np.concatenate([clean(block) for block in np.array_split(np.c_[mic, far], 777)])
     late = slice(len(echo) // 2, len(echo))
     gain = out[-len(near) :].std() / near.std()
     assert gain > 0.7

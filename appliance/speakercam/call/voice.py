@@ -1,35 +1,54 @@
-"""What the far end hears: one microphone, without the echo and the noise, at an even level."""
+"""What the far end hears: the talkers, without the echo and the noise, at an even level."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from pywebrtc_audio import AudioProcessor, GainController
 
 from speakercam.arrays import Floats
+from speakercam.call.beam import CHUNK, Beam
 from speakercam.hearing.frames import RATE_HZ
+from speakercam.hearing.heard import Heard
+from speakercam.settings.schema import Settings
 
-CHUNK = RATE_HZ // 100  # WebRTC works on 10 ms at a time
 PLAYING_LEVEL, ECHO_TAIL = 0.003, RATE_HZ // 2
+DELAY = 2 * CHUNK + 64  # samples from in to out, not counting the wait for a whole chunk
 
 
 class VoiceCleaner:
-    def __init__(self) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._clean = AudioProcessor(RATE_HZ, echo_cancellation=True, noise_suppression=True)
         self._level = GainController(RATE_HZ, max_gain_db=30)
-        self._waiting = np.zeros((2, 0), np.float32)
+        self.use(settings)
+        self._waiting: Floats | None = None
         self._echo_left = 0
 
-    def __call__(self, near: Floats, far: Floats) -> Floats:
-        both = np.concatenate(
-            [self._waiting, np.clip([near, far], -1, 1)], axis=1, dtype=np.float32
-        )
-        whole = both.shape[1] // CHUNK * CHUNK
-        (near32, far32), self._waiting = both[:, :whole], both[:, whole:]
-        if not whole:
-            return near[:0]
-        self._echo_left = ECHO_TAIL if far32.max() > PLAYING_LEVEL else self._echo_left - whole
+    def use(self, settings: Settings, voice_channel: int = 0) -> None:
+        """`voice_channel` is heard if the array has no positions. What echo has taught is kept."""
+        self._channels = list(settings.array.mic_channels or [voice_channel])
+        self._beam = Beam(np.array(settings.mics_in_room_m or [(0.0, 0.0, 0.0)]))
+        self._steers = settings.sound.beam
+
+    def aim(self, heard: Heard) -> None:
+        """While only a shut-out voice is heard the beam stays where it was, which keeps it out."""
+        if self._steers and (heard.talkers_deg or not heard.far_end):
+            self._beam.aim(heard.talkers_deg)
+
+    def __call__(self, sound: Floats) -> Floats:
+        """Take any number of samples x channels, of which the last is the loudspeaker's."""
+        sound = np.clip(np.nan_to_num(sound), -1, 1, dtype=np.float32)
+        sound = sound if self._waiting is None else np.concatenate([self._waiting, sound])
+        whole = len(sound) // CHUNK * CHUNK
+        self._waiting = sound[whole:]
+        chunks = sound[:whole].reshape(-1, CHUNK, sound.shape[1])
+        return np.array([self._chunk(chunk) for chunk in chunks], np.float32).ravel()
+
+    def _chunk(self, chunk: Floats) -> Any:
+        far: Any = chunk[:, -1].copy()
+        self._echo_left = ECHO_TAIL if far.max() > PLAYING_LEVEL else self._echo_left - CHUNK
+        # The beam opens for an echo, so that the canceller always meets the same path.
+        near: Any = self._beam(chunk[:, self._channels], hold_open=self._echo_left > 0)
         # Left to itself, the level control takes what remains of the echo for a quiet talker.
-        voice: Any = self._level.process(
-            self._clean.process(near32, far32), 0.0 if self._echo_left > 0 else None
+        return self._level.process(
+            self._clean.process(near, far), 0.0 if self._echo_left > 0 else None
         )
-        return cast(Floats, voice)

@@ -8,31 +8,22 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from speakercam.commands.progress import with_progress
-from speakercam.errors import BadInput
 from speakercam.events import event
 from speakercam.loop import Moment
-from speakercam.output_file import replacing
+from speakercam.output_file import refuse_clashes, replacing
 from speakercam.picture.compose import outgoing
 from speakercam.recording.folder import Recording
 from speakercam.recording.movie import Movie
 from speakercam.replay import replay
 
 
-def refuse_clashes(outputs: list[Path], inputs: list[Path]) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in taken:
-            raise BadInput(
-                f"{path} is part of the recording or is given twice: choose another name"
-            )
-        taken.add(path.resolve())
-
-
-def direct(recording: Recording, events: str | None, video: Path | None) -> Iterator[Moment]:
+def direct(
+    recording: Recording, events: str | None, video: Path | None, audio: Path | None = None
+) -> Iterator[Moment]:
     """Replay into the files asked for, which appear only once the last moment has been taken."""
     events_path = Path(events) if events and events != "-" else None
-    refuse_clashes([path for path in (events_path, video) if path], recording.files)
-    settings, movie = recording.settings, None
+    refuse_clashes([path for path in (events_path, video, audio) if path], recording.files)
+    settings, movie, call = recording.settings, None, None
     with ExitStack() as outputs:
         lines = sys.stdout if events else None
         if events_path:
@@ -42,19 +33,27 @@ def direct(recording: Recording, events: str | None, video: Path | None) -> Iter
             movie = outputs.enter_context(
                 closing(Movie(draft, recording.video.rate, recording.sound.rate_hz))
             )
+        if audio:
+            from speakercam.recording.call_sound import CallSound  # needs the live extra
+
+            draft = outputs.enter_context(replacing(audio))
+            call = outputs.enter_context(
+                closing(CallSound(draft, settings, recording.sound.rate_hz))
+            )
         for moment, sound in with_progress(replay(recording), recording.video.count, "frame"):
             if lines:
                 lines.write(json.dumps(event(moment)) + "\n")
             if movie:
                 movie.add_picture(outgoing(moment, settings.picture.size, settings))
                 movie.add_sound(sound[:, (settings.array.mic_channels or (0,))[0]])
+            if call:
+                call.add(sound, moment.heard)
             yield moment
 
 
 def run(options: Namespace) -> None:
     overrides = options.set + ["picture.overlay=true"] * options.overlay
     with Recording(options.recording, overrides) as recording:
-        for _ in direct(
-            recording, options.events or (None if options.video else "-"), options.video
-        ):
+        events = options.events or (None if options.video or options.audio else "-")
+        for _ in direct(recording, events, options.video, options.audio):
             pass

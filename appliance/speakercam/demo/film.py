@@ -34,7 +34,10 @@ def rig(scene: Scene) -> Settings:
     camera = CameraSettings(
         lens="panorama" if scene.hfov_deg == 360 else "pinhole", hfov_deg=scene.hfov_deg
     )
-    return Settings(camera=camera, array=ArraySettings(mics_m=scene.mics_m))
+    reference = None if scene.echo_delay_s is None else len(scene.mics_m)
+    return Settings(
+        camera=camera, array=ArraySettings(mics_m=scene.mics_m, reference_channel=reference)
+    )
 
 
 def _jaw_steps(scene: Scene, seat: int) -> list[int]:
@@ -68,6 +71,14 @@ class Set:
         top = round(pixel[1] - face[1] * scale)
         layer = cv2.warpAffine(sprite, move, (w, h))[max(-top, 0) : len(picture) - top]
         columns = round(pixel[0] - face[0] * scale) + np.arange(w)
+        if seat.screen:
+            half = round(0.85 * h)
+            display = (
+                (round(pixel[0]) - half, top - h // 20),
+                (round(pixel[0]) + half, top + h * 9 // 10),
+            )
+            cv2.rectangle(picture, *display, (150, 130, 110), -1)
+            layer, h = layer[: h * 9 // 10 - max(-top, 0)], h * 9 // 10
         shown = (self._scene.hfov_deg == 360) | (columns >= 0) & (columns < picture.shape[1])
         area = slice(max(top, 0), top + h), columns[shown] % picture.shape[1]
         under, layer = picture[area], layer[:, shown]
@@ -75,6 +86,8 @@ class Set:
             layer[..., 3:] / np.float32(255)
         )
         depth[area] = np.where(layer[..., 3] > 128, round(1000 * depth_m), depth[area])
+        if seat.screen:
+            cv2.rectangle(picture, *display, (25, 25, 25), max(h // 30, 2))
 
     def pictures(self) -> Iterator[tuple[float, Pixels, Depth]]:
         scene = self._scene

@@ -2,37 +2,29 @@
 
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple, cast
+from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
 
 from speakercam.arrays import Pixels
+from speakercam.demo.scene import Portrait
 
 FACE_PX = 120  # every puppet's face height
 JAW_STEPS = 8
 
 
-class Portrait(NamedTuple):
-    package: str
-    file: str
-    face: tuple[int, int, int]  # the middle's x and y, and the height
-    mouth: tuple[int, int, int]  # the middle's x and y, and half the width
-    outline: str  # x,y pairs
-
-
 PORTRAITS = {
     "collins": Portrait(
-        "skimage",
-        "data/astronaut.png",
+        Path(str(files("skimage") / "data/astronaut.png")),
         (224, 120, 116),
         (223, 148, 22),
         "225,15 270,25 298,65 296,105 272,135 256,175 295,205 305,238 345,270 360,335 372,430 "
         "24,430 28,330 55,258 112,205 122,175 150,152 185,150 178,125 155,100 156,55 190,32",
     ),
     "hopper": Portrait(
-        "matplotlib",
-        "mpl-data/sample_data/grace_hopper.jpg",
+        Path(str(files("matplotlib") / "mpl-data/sample_data/grace_hopper.jpg")),
         (264, 225, 215),
         (262, 279, 40),
         "260,23 300,35 345,62 368,95 371,180 372,235 355,285 330,312 360,335 470,388 500,440 511,599 "
@@ -68,10 +60,10 @@ def _wear_mask(pixels: Pixels, face: tuple[int, int, int]) -> None:
 
 
 @cache
-def puppet(name: str, masked: bool, jaw_step: int) -> tuple[Pixels, tuple[float, float]]:
+def puppet(who: str | Portrait, masked: bool, jaw_step: int) -> tuple[Pixels, tuple[float, float]]:
     """A BGRA sprite, and where the middle of its face is."""
-    portrait = PORTRAITS[name]
-    pixels = cast(Pixels, cv2.imread(str(files(portrait.package) / portrait.file)))
+    portrait = PORTRAITS[who] if isinstance(who, str) else who
+    pixels = cast(Pixels, cv2.imread(str(portrait.file)))
     if masked:
         _wear_mask(pixels, portrait.face)
         pixels[190:] = pixels[190:, :, ::-1]  # other clothes

@@ -10,7 +10,7 @@ LOADING = 0.03  # uncorrelated power assumed, so that a beam does not cancel its
 
 
 @kernel
-def _factor(matrix: Complexes, load: float, lower: Complexes) -> None:
+def factor(matrix: Complexes, load: float, lower: Complexes) -> None:
     """Cholesky factor of `matrix` plus `load` on its diagonal, whose inverse the diagonal holds."""
     for i in range(len(matrix)):
         for j in range(i + 1):
@@ -24,7 +24,7 @@ def _factor(matrix: Complexes, load: float, lower: Complexes) -> None:
 
 
 @kernel
-def _whiten(lower: Complexes, vector: Complexes, out: Complexes) -> None:
+def whiten(lower: Complexes, vector: Complexes, out: Complexes) -> None:
     for i in range(len(out)):
         rest = vector[i]
         for k in range(i):
@@ -49,11 +49,11 @@ def steer(
                     value += spectra[i, t, f] * np.conj(spectra[j, t, f])
                 matrix[i, j] = value
             power += matrix[i, i].real / mics
-        _factor(matrix, LOADING * power + 1e-12, lower)
+        factor(matrix, LOADING * power + 1e-12, lower)
         for t in range(frames):
-            _whiten(lower, spectra[:, t, f], heard[t])
+            whiten(lower, spectra[:, t, f], heard[t])
         for k in range(len(toward)):
-            _whiten(lower, patterns[f, :, toward[k]], pattern)
+            whiten(lower, patterns[f, :, toward[k]], pattern)
             gain = np.float32(0)
             for m in range(mics):
                 gain += pattern[m].real ** 2 + pattern[m].imag ** 2

@@ -13,6 +13,15 @@ class Cues(NamedTuple):
     weights: Floats
 
 
+class Detail(NamedTuple):
+    """What the voting locator saw, for fusion to weigh for itself. Columns are the cues' azimuths."""
+
+    votes: Floats  # kind of cell x column, per degree
+    beams: Floats  # for each beam, its column (-1 if idle) and its log-odds of speech
+    odds: float  # of speech, at a plain microphone
+    loudness: Floats  # of each hop of the step: the log of power over steady noise
+
+
 @dataclass(frozen=True, slots=True)
 class Heard:
     t_s: float  # the end of the sound that this describes
@@ -20,6 +29,7 @@ class Heard:
     speech: float = 0.0  # the probability that someone in the room is talking
     cues: Cues | None = None  # this step alone: quick, and noisy
     far_end: bool = False  # the loudspeaker is playing
+    detail: Detail | None = None
 
 
 class Locator(Protocol):

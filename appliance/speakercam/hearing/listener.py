@@ -10,6 +10,7 @@ from speakercam.hearing.frames import HOP, RATE_HZ, STEP
 from speakercam.hearing.heard import Heard
 from speakercam.hearing.methods import locator_for
 from speakercam.hearing.ring import Ring
+from speakercam.hearing.zones import shut_out
 from speakercam.settings.schema import Settings
 
 RING_S = 4
@@ -32,7 +33,7 @@ class Listener:
         )
         self._ring, self._next = Ring(count, RING_S * RATE_HZ), 0
         self._step = np.empty((count, HOP + STEP), np.float32)
-        self.locator = locator_for(settings)
+        self.locator, self._zones = locator_for(settings), settings.sound.ignore_deg
 
     def feed(self, block: Floats) -> None:
         """Take float32 samples x the source's channels."""
@@ -48,4 +49,5 @@ class Listener:
             self._next += STEP
             if whole:
                 reference = self._step[-1] if self._has_reference else None
-                yield self.locator.step(self._next / RATE_HZ, self._step[: self._mics], reference)
+                heard = self.locator.step(self._next / RATE_HZ, self._step[: self._mics], reference)
+                yield shut_out(heard, self._zones)

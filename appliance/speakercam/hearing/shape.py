@@ -14,6 +14,7 @@ LINE_WIDTH_SHARE = 0.05  # seen from above, an array thinner than this share of 
 class ArrayShape:
     def __init__(self, mics_m: Floats) -> None:
         self._centre_m = mics_m.mean(0).tolist()
+        self.width_m = float(np.linalg.norm(mics_m[:, None] - mics_m, axis=2).max())
         _, extents, axes = np.linalg.svd(mics_m[:, :2] - mics_m[:, :2].mean(0))
         self.front_deg: float | None = None  # a line's broadside; it cannot tell front from back
         if extents[1] < LINE_WIDTH_SHARE * extents[0]:

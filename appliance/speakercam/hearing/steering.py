@@ -2,12 +2,27 @@
 
 import numpy as np
 
-from speakercam.arrays import Floats
+from speakercam.arrays import Complexes, Floats
 from speakercam.hearing.frames import FREQUENCIES_HZ, SOUND_M_PER_S
 from speakercam.hearing.shape import LINE_WIDTH_SHARE, ArrayShape
 
 ELEVATIONS_DEG = (0.0, 22.0, 45.0)  # a box on the table hears near talkers from well above
 MISMATCH = 0.05  # uncorrelated power allowed for, against microphones that differ
+
+
+def patterns_from(mics_m: Floats, azimuths_deg: Floats, elevations_deg: Floats) -> Complexes:
+    """Bin x microphone x direction: the phases of sound from each elevation and azimuth."""
+    up, around = np.meshgrid(np.radians(elevations_deg), np.radians(azimuths_deg), indexing="ij")
+    towards = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
+    lead_s = mics_m @ towards.reshape(3, -1) / SOUND_M_PER_S
+    patterns: Complexes = np.exp(2j * np.pi * FREQUENCIES_HZ[:, None, None] * lead_s)
+    return patterns
+
+
+def diffuse_field(mics_m: Floats) -> Floats:
+    """Bin x microphone x microphone: the covariance of sound that comes from all round."""
+    apart_s = np.linalg.norm(mics_m[:, None] - mics_m, axis=2) / SOUND_M_PER_S
+    return np.sinc(2 * FREQUENCIES_HZ[:, None, None] * apart_s)
 
 
 class Steering:
@@ -26,18 +41,13 @@ class Steering:
         first = (90.0 if front_deg is None else front_deg) - 90
         self.azimuths_deg = first + np.arange(0, 360 if self.circular else 181, self.step_deg)
         upright = np.ptp(mics_m[:, 2]) > LINE_WIDTH_SHARE * np.ptp(mics_m, axis=0).max()
-        elevations = np.radians(ELEVATIONS_DEG if upright or not line else [0.0])
+        elevations = np.array(ELEVATIONS_DEG if upright or not line else [0.0])
         self.shape = len(elevations), len(self.azimuths_deg)
 
-        up, around = np.meshgrid(elevations, np.radians(self.azimuths_deg), indexing="ij")
-        towards = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
-        lead_s = mics_m @ towards.reshape(3, -1) / SOUND_M_PER_S
-        patterns = np.exp(2j * np.pi * FREQUENCIES_HZ[:, None, None] * lead_s)
+        patterns = patterns_from(mics_m, self.azimuths_deg, elevations)
         self.patterns = patterns.astype(np.complex64)  # bin, microphone, direction
 
-        apart_s = np.linalg.norm(mics_m[:, None] - mics_m, axis=2) / SOUND_M_PER_S
-        diffuse = np.sinc(2 * FREQUENCIES_HZ[:, None, None] * apart_s)
-        powers, modes = np.linalg.eigh(diffuse + MISMATCH * np.eye(len(mics_m)))
+        powers, modes = np.linalg.eigh(diffuse_field(mics_m) + MISMATCH * np.eye(len(mics_m)))
         whitener = modes.transpose(0, 2, 1) / np.sqrt(powers)[..., None]
         white = whitener @ patterns
         white /= np.linalg.norm(white, axis=1, keepdims=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from speakercam.arrays import Complexes, Floats
+from speakercam.arrays import Complexes, Floats, Integers
 from speakercam.jit import kernel
 
 TOLERANCE = np.float32(0.03)  # the share of a cell's power that may miss its true direction
@@ -11,16 +11,21 @@ DIFFUSE = np.float32(0.0007)  # a cell that fits no direction better than this k
 
 @kernel
 def vote(
-    spectra: Complexes, weights: Floats, whitener: Floats, white: Floats, votes: Floats
+    spectra: Complexes,
+    weights: Floats,
+    kinds: Integers,
+    whitener: Floats,
+    white: Floats,
+    votes: Floats,
 ) -> None:
-    """Add each cell's weight to `votes`, shared among the directions that explain it.
+    """Add each cell's weight to its kind's `votes`, shared among the directions that explain it.
 
     The power of the steered sum of phase-only spectra is the sum of every pair's GCC-PHAT at that
     direction's exact, sub-sample delay. Summing before squaring costs one term a microphone
     instead of one a pair. `spectra` is microphone x frame x bin; see Steering for the tables.
     """
     mics, frames, bins = spectra.shape
-    directions, one = len(votes), np.float32(1)
+    directions, one = votes.shape[1], np.float32(1)
     phases, z = np.empty(mics, np.complex64), np.empty(mics, np.complex64)
     real, imag = np.empty(directions, np.float32), np.empty(directions, np.float32)
     for f in range(bins):
@@ -48,6 +53,6 @@ def vote(
                 fit = TOLERANCE / (TOLERANCE + miss)
                 real[d] = fit * fit * fit
                 total += real[d]
-            share = np.float32(weights[t, f] / total)
+            share, tally = np.float32(weights[t, f] / total), votes[kinds[t, f]]
             for d in range(directions):
-                votes[d] += share * real[d]
+                tally[d] += share * real[d]

@@ -9,8 +9,8 @@ from speakercam.arrays import Complexes, Floats
 from speakercam.hearing import beams, sources, tdoa
 from speakercam.hearing.echo import EchoCells
 from speakercam.hearing.frames import BINS, FRAMES_PER_STEP, HOP, STEP, STEP_S, spectra_of
-from speakercam.hearing.heard import Cues, Heard, Speech
-from speakercam.hearing.onsets import Onsets
+from speakercam.hearing.heard import Cues, Detail, Heard, Speech
+from speakercam.hearing.onsets import BANDS, KINDS, Onsets
 from speakercam.hearing.peaks import peaks
 from speakercam.hearing.speech import SpeechDetector
 from speakercam.hearing.steering import Steering
@@ -19,6 +19,7 @@ MEMORY = math.exp(-STEP_S / 0.6)
 APART_DEG = 12.0
 SURE_VOTES_PER_DEG = 0.25  # a step's peak of this height is half-way to certain
 SPEECH_LEVEL, QUIETEST_LEVEL = 0.1, 1e-4  # the detector is given speech at about its usual RMS
+QUIET_LOUDNESS, QUIET_STEPS, QUIET_ODDS = 1.5, 5, -6.0  # steady noise alone is about 1.2
 MIX = sources.COUNT  # the speech detector's last signal is one microphone, denoised
 
 
@@ -31,35 +32,53 @@ class VotingLocator:
         _, mics, directions = steering.patterns.shape
         self._onsets, self._echo, self._sources = Onsets(), EchoCells(), sources.Sources()
         self._speech = speech(MIX + 1, STEP)
-        self._votes, self._echo_votes = np.zeros((2, directions), np.float32)
+        self._votes = np.zeros(directions, np.float32)
+        self._echo_votes = np.zeros((KINDS, directions), np.float32)
         self._covariance = np.zeros((BINS, mics, mics), np.complex64)
         self._beams = np.zeros((MIX + 1, FRAMES_PER_STEP, BINS), np.complex64)
         self._overlap: Floats = np.zeros((MIX + 1, HOP), np.float32)
         self._all_local = np.ones((FRAMES_PER_STEP, BINS), np.float32)
-        self._level = QUIETEST_LEVEL
+        self._level, self._quiet_steps = QUIETEST_LEVEL, 0
 
     def step(self, t_s: float, mics: Floats, reference: Floats | None) -> Heard:
         spectra = spectra_of(mics)
-        power, weights = self._onsets(spectra)
+        power, _ = self._onsets(spectra)
         local = self._all_local
         if reference is not None:
             local = self._echo(power, np.abs(spectra_of(reference[None])[0]) ** 2)
-        votes = self._local_votes(spectra, weights, local)
+        by_kind = self._local_votes(spectra, self._onsets.all_weights, local)
+        votes = by_kind[BANDS:].sum(0)  # faint rises would blur a bearing
         # Side lobes and reflections never win a step, so only a step's summit is remembered.
         summit = float(votes.max()) + 1e-9
         self._votes *= MEMORY
         self._votes += np.square(np.square(votes / summit)) * (summit / (summit + 0.05) ** 0.3)
         for slot in self._sources.follow(self._peaks(self._votes, sources.COUNT)):
             self._speech.copy_memory(MIX, slot)
-        *beam_odds, mix_odds = self._listen(spectra, local, power)
+        loudness = self._onsets.loudness.copy()
+        quiet = loudness.max() < QUIET_LOUDNESS and self._sources.odds < 0
+        self._quiet_steps = self._quiet_steps + 1 if quiet else 0
+        *beam_odds, mix_odds = (
+            self._listen(spectra, local, power)
+            if self._quiet_steps < QUIET_STEPS
+            else [QUIET_ODDS] * (MIX + 1)
+        )
         self._sources.hear(t_s, beam_odds, mix_odds)
         talkers = tuple(s.azimuth_deg for s in self._sources.talkers(t_s))
         speech = 1 / (1 + math.exp(-self._sources.odds))
-        return Heard(t_s, talkers, speech, self._cues(votes), self._echo.playing)
+        rows, columns = self._steering.shape
+        toward = [s.direction % columns if s.strength else -1 for s in self._sources.slots]
+        detail = Detail(
+            by_kind.reshape(KINDS, rows, columns).max(1) / self._steering.step_deg,
+            np.array([toward, beam_odds]).T,
+            mix_odds,
+            loudness,
+        )
+        return Heard(t_s, talkers, speech, self._cues(votes), self._echo.playing, detail)
 
     def _vote(self, spectra: Complexes, weights: Floats) -> Floats:
-        votes: Floats = np.zeros_like(self._votes)
-        tdoa.vote(spectra, weights, self._steering.whitener, self._steering.white, votes)
+        votes: Floats = np.zeros_like(self._echo_votes)
+        grid = self._steering
+        tdoa.vote(spectra, weights, self._onsets.kinds, grid.whitener, grid.white, votes)
         return votes
 
     def _local_votes(self, spectra: Complexes, weights: Floats, local: Floats) -> Floats:

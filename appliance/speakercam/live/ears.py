@@ -25,6 +25,7 @@ from speakercam.live.rig import Rig
 from speakercam.settings.schema import ArraySettings, Settings
 from speakercam.worker import give_way
 
+NO_ARRAY = ArraySettings()
 Tap = Callable[[float, Floats], None]  # when a block ended, and its samples at 16 kHz
 
 
@@ -61,12 +62,13 @@ class Ears:
         self.keeper = Keeper("array", self._use)
         self.laptop = Stream()
         self.locating = False
-        self.health = Health(ArraySettings())
+        self.health = Health(NO_ARRAY)
         self.raw_tap: Tap | None = None  # every channel, then the reference
         self.voice_tap: Tap | None = None
         self.levels_db: list[float] = []
         self.channels = self.overruns = self.gaps = 0
         self._heard: deque[Heard] = deque(maxlen=32)
+        self._newest: Heard | None = None  # until the beam has taken it
         self._listening: tuple[Listener, SampleClock] | None = None
         self._hearing = threading.Thread(target=self._listen, name="hearing", daemon=True)
         self._hearing.start()
@@ -74,7 +76,7 @@ class Ears:
     @property
     def in_force(self) -> ArraySettings:
         """The usable microphones; none while the array is away."""
-        return self.health.array if self.keeper.name else ArraySettings()
+        return self.health.array if self.keeper.name else NO_ARRAY
 
     def heard(self) -> list[Heard]:
         if not self._hearing.is_alive():  # better restarted than deaf for the rest of the day
@@ -87,7 +89,10 @@ class Ears:
             time.sleep(STEP_S / 2)
             if listening := self._listening:
                 listener, clock = listening
-                self._heard.extend(replace(h, t_s=h.t_s + clock.offset_s) for h in listener.poll())
+                for heard in listener.poll():
+                    self._newest = heard
+                    if self.locating:
+                        self._heard.append(replace(heard, t_s=heard.t_s + clock.offset_s))
 
     def _use(self, session: Session) -> None:
         with (
@@ -101,9 +106,14 @@ class Ears:
 
     def _capture(self, session: Session, array: Microphones, usb: UsbMicrophone) -> None:
         check = ArrayCheck(self.settings.array, array.profiles, array.channels)
-        self.health, clock, cleaner = check.health, SampleClock(RATE_HZ), VoiceCleaner()
+        self.health, clock, cleaner = (
+            check.health,
+            SampleClock(RATE_HZ),
+            VoiceCleaner(self.settings),
+        )
         resampler = soxr.ResampleStream(array.rate_hz, RATE_HZ, array.channels, quality="LQ")
         second: list[Floats] = []
+        gathered = 0
         built: object = None
         self._reference.close()
         self.channels, self.levels_db = array.channels, []
@@ -116,18 +126,24 @@ class Ears:
             sound = np.column_stack([samples, self._far_end(samples)])
             clock.tick(now_s, len(sound), after_gap)
             second.append(sound)
-            if sum(map(len, second)) >= RATE_HZ:
+            if (gathered := gathered + len(sound)) >= RATE_HZ:
                 self._examine(check, np.concatenate(second))
-                second.clear()
+                second, gathered = [], 0
             if built != (
                 wanted := (
                     self.health.array,
                     self.settings.calibration,
                     self.settings.fusion,
-                    self.locating,
+                    self.settings.hearing,
+                    self.locating or (self.laptop.active and self.settings.sound.beam),
                 )
             ):
-                built, self._listening = wanted, self._new_listener(array.channels)
+                usable = self.health.array.model_copy(update={"reference_channel": array.channels})
+                built, settings = wanted, self.settings.model_copy(update={"array": usable})
+                cleaner.use(settings, self.health.voice_channel)
+                self._listening = self._newest = None
+                if wanted[-1] and usable.mics_m:
+                    self._listening = Listener(settings, RATE_HZ), SampleClock(RATE_HZ)
             if self._listening:
                 self._listening[1].tick(now_s, len(sound), after_gap)
                 self._listening[0].feed(sound)
@@ -142,14 +158,6 @@ class Ears:
         self.health = check.listen(sound[:, :-1])
         self.levels_db = [round(20 * math.log10(level + 1e-6)) for level in sound.std(0).tolist()]
 
-    def _new_listener(self, reference_channel: int) -> tuple[Listener, SampleClock] | None:
-        if not (self.locating and self.health.array.mics_m):
-            return None
-        array = self.health.array.model_copy(update={"reference_channel": reference_channel})
-        return Listener(self.settings.model_copy(update={"array": array}), RATE_HZ), SampleClock(
-            RATE_HZ
-        )
-
     def _pass_on(
         self, t_s: float, sound: Floats, cleaner: VoiceCleaner, usb: UsbMicrophone
     ) -> None:
@@ -158,8 +166,10 @@ class Ears:
         if not self.laptop.active:
             usb.close()
         if self.laptop.active or self.voice_tap:
-            near = self.health.voice_channel
-            voice = cleaner(sound[:, near], sound[:, -1]) * self.laptop.gain
+            newest, self._newest = self._newest, None
+            if newest:
+                cleaner.aim(newest)
+            voice = cleaner(sound) * self.laptop.gain
             if tap := self.voice_tap:
                 tap(t_s, voice[:, None])
             if self.laptop.active:

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from speakercam.settings.section import SOUND_DEVICE, Section
+from speakercam.settings.section import SOUND_DEVICE, Azimuth, Section
 
 
 class SoundSettings(Section):
@@ -10,6 +10,15 @@ class SoundSettings(Section):
         "",
         pattern=SOUND_DEVICE,
         description="The sound card that plays the call. Empty: the array's own output.",
+    )
+    beam: bool = Field(
+        True, description="Steer the call's sound at the talkers. Off: one microphone."
+    )
+    ignore_deg: tuple[tuple[Azimuth, Azimuth], ...] = Field(
+        (),
+        max_length=32,
+        description="Bearings, each [right azimuth, left], whose voices win no shot and are turned "
+        "down in the call: a loudspeaker, or an open door.",
     )
     buffer_ms: int = Field(
         40, ge=20, le=2000, description="Sound held against scheduling delays, each way."

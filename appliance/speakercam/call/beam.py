@@ -1,0 +1,125 @@
+"""The call's beam: every talker aimed at is kept as the first microphone hears them, and the rest
+of the room is turned down. As nothing about a talker changes, neither does a change of aim show.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from speakercam.angles import apart_deg
+from speakercam.arrays import Complexes, Floats
+from speakercam.call import shapes
+from speakercam.hearing import sources
+from speakercam.hearing.frames import BINS, FRAME, RATE_HZ
+from speakercam.hearing.shape import ArrayShape
+from speakercam.hearing.steering import diffuse_field, patterns_from
+
+CHUNK = RATE_HZ // 100  # also the delay that the beam adds
+MOST_MICS = 8
+LEARN_CHUNKS, FIT_CHUNKS = 2, 6
+MEMORY = math.exp(-LEARN_CHUNKS * CHUNK / RATE_HZ / 1.6)
+PRIOR_FRAMES, PRIOR_ECHO = 3.0, 0.15  # what a bearing is worth, and the reverberation it expects
+MOVED_DEG = 2.0
+OPEN_STEP, CLOSE_STEP = 0.34, 0.1  # a chunk
+RIVAL_MEMORY, RIVAL_RANGE = math.exp(-CHUNK / RATE_HZ / 2.0), (0.2, 0.4)
+LEAST_GAIN = 0.1
+
+
+def _windows() -> tuple[Floats, Floats]:
+    """A long frame resolves the room; only its last two chunks are played, which keeps delay low."""
+    played = np.hanning(2 * CHUNK + 1)[:-1]
+    rising = np.hanning(2 * (FRAME - CHUNK) + 1)[: FRAME - CHUNK]
+    analysis = np.sqrt(np.r_[rising, played[CHUNK:]])
+    return analysis.astype(np.float32), (played / analysis[-2 * CHUNK :]).astype(np.float32)
+
+
+ANALYSIS, SYNTHESIS = _windows()
+
+
+class Beam:
+    def __init__(self, mics_m: Floats) -> None:
+        self._mics = (
+            np.linspace(0, len(mics_m) - 1, min(len(mics_m), MOST_MICS)).round().astype(int)
+        )
+        self._mics_m = mics_m[self._mics]
+        self._rises_deg = np.array([0.0, 25.0] if ArrayShape(mics_m).front_deg is None else [0.0])
+        count, mics = sources.COUNT + 1, len(self._mics)
+        self._learned, self._priors, self._lower = np.zeros(
+            (3, count, BINS, mics, mics), np.complex64
+        )
+        self._priors[0] = PRIOR_FRAMES * (diffuse_field(self._mics_m) + 0.01 * np.eye(mics))
+        self._beams = np.zeros((count, BINS, mics), np.complex64)
+        self._scales, self._shares, self._misfits = np.zeros((3, count, BINS))
+        self._aims_deg: dict[int, float] = {}
+        self._used = np.zeros(1, np.int64)
+        self._sound = np.zeros((FRAME, mics), np.float32)
+        self._overlap, self._tail = np.zeros(CHUNK, np.float32), np.zeros(BINS)
+        self._chunks, self._closed, self._aimed = 0, 0.0, False
+        self._rival, self._onsets = 0.0, 1e-12
+
+    def aim(self, bearings_deg: Sequence[float]) -> None:
+        """With none, the beam opens to the whole room."""
+        self._aimed = bool(bearings_deg)
+        if not bearings_deg:
+            return
+        before, aims, new = dict(self._aims_deg), {}, []
+        for bearing_deg in bearings_deg[: sources.COUNT]:
+            near = [
+                k for k, was in before.items() if apart_deg(was, bearing_deg) < sources.SAME_DEG
+            ]
+            if not near:
+                new.append(bearing_deg)
+            elif apart_deg(was := before.pop(near[0]), bearing_deg) < MOVED_DEG:
+                aims[near[0]] = was
+            else:
+                aims[near[0]] = self._expect(near[0], bearing_deg)
+        for k, bearing_deg in zip(set(range(1, sources.COUNT + 1)) - set(aims), new, strict=False):
+            aims[k] = self._expect(k, bearing_deg)
+            self._learned[0] = self._learned[k] = 0  # until now they were part of everything else
+        if aims != self._aims_deg:
+            self._aims_deg, self._used, self._chunks = aims, np.array([0, *aims]), 0
+
+    def _expect(self, source: int, bearing_deg: float) -> float:
+        ways = patterns_from(self._mics_m, np.array([bearing_deg]), self._rises_deg)
+        direct = ways @ ways.conj().transpose(0, 2, 1) / len(self._rises_deg)
+        self._priors[source] = PRIOR_FRAMES * direct + PRIOR_ECHO * self._priors[0]
+        return bearing_deg
+
+    def __call__(self, chunk: Floats, hold_open: bool) -> Floats:
+        """From CHUNK samples x microphones, the CHUNK before them."""
+        self._sound[:-CHUNK], self._sound[-CHUNK:] = self._sound[CHUNK:], chunk[:, self._mics]
+        step = CLOSE_STEP if self._aimed and not hold_open else -OPEN_STEP
+        self._closed = min(max(self._closed + step, 0), 1)
+        played = (self._sound[:, 0] * ANALYSIS)[-2 * CHUNK :]
+        if self._closed:
+            steered = self._steer(np.fft.rfft(self._sound * ANALYSIS[:, None], axis=0))
+            played += self._closed * (np.fft.irfft(steered)[-2 * CHUNK :] - played)
+        played *= SYNTHESIS
+        out: Floats = self._overlap + played[:CHUNK]
+        self._overlap = played[CHUNK:]
+        return out
+
+    def _steer(self, cells: Complexes) -> Complexes:
+        used, shares, out = self._used, self._shares, np.empty(BINS, np.complex64)
+        if self._chunks % FIT_CHUNKS == 0:
+            shapes.fit(self._learned, self._priors, used, self._lower, self._scales, self._beams)
+        shapes.share(
+            cells, used, self._lower, self._scales, self._beams, shares, self._misfits, out
+        )
+        if self._chunks % LEARN_CHUNKS == 0:
+            shapes.learn(cells, used, shares, self._misfits, MEMORY, self._learned)
+            self._weigh_rival(np.abs(cells[:, 0]))
+        self._chunks += 1
+        # Muting cells roughens a voice, so it is done only as far as a rival has been heard.
+        low, high = RIVAL_RANGE
+        if (depth := (self._rival / self._onsets - low) / (high - low)) > 0:
+            out *= np.maximum((1 - shares[0]) ** (0.5 * min(depth, 1)), LEAST_GAIN)
+        return out
+
+    def _weigh_rival(self, level: Floats) -> None:
+        """Reverberation is also nobody's, but unlike a rival it never starts afresh."""
+        rise = np.maximum(level - 1.5 * self._tail, 0)
+        self._tail += 0.4 * (level - self._tail)
+        self._rival = RIVAL_MEMORY**LEARN_CHUNKS * self._rival + float(rise @ self._shares[0])
+        self._onsets = RIVAL_MEMORY**LEARN_CHUNKS * self._onsets + float(rise.sum()) + 1e-12

@@ -1,0 +1,30 @@
+"""Takes the voices from some bearings for the far end's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from speakercam.arrays import Floats
+from speakercam.hearing.heard import Heard
+
+Zone = tuple[float, float]  # anticlockwise from the first azimuth to the second
+
+
+def _outside(azimuths_deg: Floats, zones: Sequence[Zone]) -> Floats:
+    beyond = [(azimuths_deg - right) % 360 > (left - right) % 360 for right, left in zones]
+    outside: Floats = np.all(beyond, 0).astype(np.float32)
+    return outside
+
+
+def shut_out(heard: Heard, zones: Sequence[Zone]) -> Heard:
+    if not zones:
+        return heard
+    local = _outside(np.array(heard.talkers_deg), zones)
+    talkers_deg = tuple(a for a, kept in zip(heard.talkers_deg, local, strict=True) if kept)
+    heard = replace(heard, talkers_deg=talkers_deg, far_end=heard.far_end or not local.all())
+    if cues := heard.cues:
+        kept = _outside(cues.azimuths_deg, zones)
+        detail = heard.detail and heard.detail._replace(votes=heard.detail.votes * kept)
+        heard = replace(heard, cues=cues._replace(weights=cues.weights * kept), detail=detail)
+    return heard
