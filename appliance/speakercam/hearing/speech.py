@@ -12,6 +12,7 @@ from speakercam.model_files import model_file
 
 CHUNK, CONTEXT, STATE = 512, 64, 128
 FFT, FFT_HOP = 256, 128
+LEAK = 0.9925  # a chunk. Without it, a minute of short remarks is learned as background
 
 
 def _taps(weight: Floats, first: int = 0, last: int = 3) -> Floats:
@@ -68,7 +69,7 @@ class SpeechDetector:
         for k in range(chunks):
             gates = (x[k::chunks] + hidden @ self._gates_back).reshape(signals, 4, STATE)
             keep = 0.5 + 0.5 * np.tanh(gates / 2)
-            cell[:] = keep[:, 1] * cell + keep[:, 0] * np.tanh(gates[:, 2])
+            cell[:] = LEAK * keep[:, 1] * cell + keep[:, 0] * np.tanh(gates[:, 2])
             hidden[:] = keep[:, 3] * np.tanh(cell)
             odds[:, k] = np.maximum(hidden, 0) @ self._out + self._out_bias
         return odds
