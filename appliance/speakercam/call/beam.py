@@ -43,7 +43,8 @@ class Beam:
             np.linspace(0, len(mics_m) - 1, min(len(mics_m), MOST_MICS)).round().astype(int)
         )
         self._mics_m = mics_m[self._mics]
-        self._rises_deg = np.array([0.0, 25.0] if ArrayShape(mics_m).front_deg is None else [0.0])
+        flat = len(mics_m) > 2 and ArrayShape(mics_m).front_deg is None
+        self._rises_deg = np.array([0.0, 25.0] if flat else [0.0])
         count, mics = sources.COUNT + 1, len(self._mics)
         self._learned, self._priors, self._lower = np.zeros(
             (3, count, BINS, mics, mics), np.complex64

@@ -27,6 +27,9 @@ class Room(NamedTuple):
     softness: tuple[float, ...] = (1.0,) * 6  # of the four walls, floor and ceiling, about 1
 
 
+PLAIN_ROOM = Room()
+
+
 @dataclass(frozen=True)
 class Seat:
     name: str
@@ -80,7 +83,7 @@ class Scene:
     fps: int = 25
     mics_m: tuple[Point, ...] = LINE_OF_FOUR
     depth: bool = False
-    room: Room = Room()
+    room: Room = PLAIN_ROOM
     noises: tuple[Noise, ...] = ()
     hiss: float = 0.03  # in each microphone, beside a voice's 1
     echo_delay_s: float | None = None  # if set, a last channel leads the screen's sound by this

@@ -12,7 +12,7 @@ import soxr
 from scipy.signal import fftconvolve
 
 from speakercam.arrays import Floats
-from speakercam.demo.scene import Line, Noise, Room, Scene
+from speakercam.demo.scene import PLAIN_ROOM, Line, Noise, Room, Scene
 from speakercam.errors import BadInput
 from speakercam.hearing.frames import RATE_HZ, SOUND_M_PER_S
 from speakercam.settings.section import Point
@@ -96,7 +96,7 @@ def through_room(
     sound: Floats,
     source_m: Point,
     mics_m: tuple[Point, ...],
-    room: Room = Scene.room,
+    room: Room = PLAIN_ROOM,
     facing: float = 1.0,
 ) -> Floats:
     """Samples x microphones, with the reverberation's tail."""
