@@ -18,7 +18,7 @@ AZIMUTHS = 181  # a degree apart, from the pair's axis
 MEMORY, APART_DEG, SECOND_SHARE = math.exp(-STEP_S / 0.5), 12.0, 0.4
 SPREAD_DEG, SURE_VOTES = 2.5, 0.5
 WINDOW = 128  # samples correlated at a time: short enough to end before most echoes arrive
-COHERENT = 0.7
+COHERENT = 0.5  # the least correlation that votes
 
 
 def centres_hz() -> Floats:
@@ -104,7 +104,7 @@ class BinauralLocator:
         self._state = np.zeros((2, ORDER + 1, 2, CHANNELS), np.float32)
         self._rates = np.zeros((2, HOP + STEP, CHANNELS), np.float32)
         near = np.exp(-(((FREQUENCIES_HZ[:, None] - centres) / (25 + 0.08 * centres)) ** 2))
-        self._bands = (near / near.sum(0) * np.minimum(centres / 1500, 1)).astype(np.float32)
+        self._bands = (near / near.sum(0) * np.minimum(centres / 4000, 1)).astype(np.float32)
         gaps_deg = np.arange(AZIMUTHS)[:, None] - np.arange(AZIMUTHS)
         self._blur = np.exp(-0.5 * (gaps_deg / SPREAD_DEG) ** 2)
         self._votes = np.zeros(AZIMUTHS)
