@@ -13,11 +13,21 @@ DRIVERS = {
     "speakercam.devices",
 }
 
+UNLESS_CHOSEN = {
+    "speakercam.analysis",
+    "speakercam.devices.heads",
+    "speakercam.fisheye",
+    "speakercam.head.operator",
+    "speakercam.head.pilot",
+    "speakercam.seeing.cameras",
+}
+
 
 @pytest.mark.parametrize(
     ("modules", "forbidden"),
     [
         ("speakercam.loop, speakercam.hearing.listener, speakercam.fusion.methods", DRIVERS),
+        ("speakercam.live.box, speakercam.replay", UNLESS_CHOSEN),
         ("speakercam.cli, speakercam.commands.check", {"numpy", "numba", "cv2"}),
     ],
 )

@@ -17,10 +17,11 @@ from scipy.spatial.transform import Rotation
 from head_emulators import EMULATORS
 from speakercam.demo import film, voices
 from speakercam.devices.heads.opening import open_head
+from speakercam.director.shot import PARK
 from speakercam.frame import Frame, Pose
 from speakercam.fusion.methods import fusion_for
 from speakercam.head.glide import TICK_S
-from speakercam.head.pilot import PARK, Pilot
+from speakercam.head.pilot import Pilot
 from speakercam.head.poses import Poses
 from speakercam.hearing.listener import Listener
 from speakercam.lens import Direction, Panorama, lens_of

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from head_emulators import EMULATORS
 from speakercam.devices.heads.opening import open_head
-from speakercam.director.shot import Move
+from speakercam.director.shot import PARK, Move
 from speakercam.errors import BadInput
 from speakercam.frame import Pose
 from speakercam.head.glide import TICK_S, Glide
-from speakercam.head.pilot import PARK, Pilot
+from speakercam.head.pilot import Pilot
 from speakercam.head.poses import Poses
 from speakercam.recording.poses import PoseFile
 from speakercam.settings.head import HeadSettings

@@ -6,13 +6,18 @@ from speakercam.seeing.tracker import Tracker
 from speakercam.seeing.tracks import Observation
 
 
-def run(looks, score=0.95):
+def run(looks, score=0.95, near=()):
     """`looks` has the azimuths seen every 0.3 s; gives {id: azimuth} of those present after each."""
     tracker, box, present = Tracker(), np.array([0.0, 0, 1, 1]), []
     for n, azimuths in enumerate(looks):
         seen = [
             Observation(
-                0.3 * n, Direction(a % 360, 0), 4, box, None, Sighting(box, box, score, 0.0)
+                0.3 * n,
+                Direction(a % 360, 0),
+                7 if a in near else 4,
+                box,
+                None,
+                Sighting(box, box, score, 0.0),
             )
             for a in azimuths
         ]
@@ -40,3 +45,12 @@ def test_one_doubtful_sighting_is_nobody():
 
 def test_someone_new_does_not_take_a_neighbours_id():
     assert run([[90]] * 5 + [[90, 97]] * 2)[-1] == {1: 90, 2: 97}
+
+
+def test_someone_hidden_does_not_lend_their_id_to_a_nearer_face():
+    assert run([[95]] * 6 + [[104]] * 6, near=[104])[-1] == {2: 104}
+
+
+def test_someone_seated_does_not_leap_to_a_face_across_the_room():
+    assert run([[95]] * 6 + [[110]] + [[95]] * 6)[-1] == {1: 95}
+    assert run([[95]] * 6 + [[110]])[-1][1] == 95

@@ -36,3 +36,6 @@ class Held(NamedTuple):
 class Move(NamedTuple):
     pose: Pose
     fast: bool  # otherwise gentle enough to be watched
+
+
+PARK = Move(Pose(0, -90), True)  # as far down as the limits allow

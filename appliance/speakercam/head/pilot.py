@@ -18,7 +18,6 @@ LEAP_DEG = 5.0  # room for the overshoot of a move at a hobby servo's full speed
 STILL_DEG, ARRIVED_S = 0.3, 0.3
 STUCK_DEG, STUCK_S = 4.0, 1.0
 MOST_TICKS = 5  # after a hold-up the move runs late, rather than leaping to catch up
-PARK = Move(Pose(0, -90), True)
 
 
 class Pilot:

@@ -4,20 +4,21 @@ import math
 import time
 from contextlib import closing, suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from speakercam.director.shot import Move
+from speakercam.director.shot import PARK, Move
 from speakercam.errors import DeviceError
 from speakercam.frame import Frame, Pose
-from speakercam.head.gauge import Gauge
-from speakercam.head.glide import TICK_S
 from speakercam.head.motors import Strain
-from speakercam.head.pilot import PARK, Pilot
 from speakercam.head.poses import Poses
 from speakercam.live.demand import Status
 from speakercam.live.keeper import Keeper, Session
 from speakercam.live.rig import Rig
 from speakercam.loop import Moment
 from speakercam.settings.schema import Settings
+
+if TYPE_CHECKING:
+    from speakercam.head.gauge import Gauge
 
 LINGER_S = (
     3.0  # before parking, as a laptop closes and opens the camera several times to start a call
@@ -49,11 +50,19 @@ class Neck:
                 self._move = Move(Pose(*self._settings.room.view("home")[:2]), True)
         elif privacy or now_s - self._needed_s > LINGER_S:
             self._move = PARK
-        self._gauge = (self._gauge or Gauge(self._settings)) if gauging and seeing else None
+        if not (gauging and seeing):
+            self._gauge = None
+        elif self._gauge is None:
+            from speakercam.head.gauge import Gauge
+
+            self._gauge = Gauge(self._settings)
         rested = now_s - self._strained_s > REST_S
         self.keeper.tick(self._settings.head.fitted and rested and not self._parked)
 
     def _use(self, session: Session) -> None:
+        from speakercam.head.glide import TICK_S
+        from speakercam.head.pilot import Pilot
+
         head = self._settings.head
         with closing(self._rig.open_head(head)) as motors:
             try:

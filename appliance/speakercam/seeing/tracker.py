@@ -1,5 +1,6 @@
 """Who is who, from one look to the next."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -12,6 +13,8 @@ CONFIRMED, MOST_BELIEF = 1.0, 5.0
 MISS = 1.0  # belief lost to a look that should have found someone
 REMEMBER_S = 120.0  # whoever returns to a seat within this time gets its id back
 SAME_PLACE, WALKED = 1.6, 4.5  # misfits
+SETS_OFF = 3.0  # face heights a second, from rest
+SAME_SIZE = math.log(1.45)  # nobody comes that much nearer between two looks
 
 
 class Tracker:
@@ -49,7 +52,10 @@ class Tracker:
             return misfit + (0 if track.present else 0.5)
         # Only someone who has just gone from their place can be the one seen elsewhere.
         moved = looked_at and track.belief > 0 and seen.sighting.score >= SURE
-        return misfit + 0.5 if moved else np.inf
+        alike = abs(math.log(seen.size_deg / track.size_deg)) < SAME_SIZE
+        seated = track.belief == MOST_BELIEF and not track.speed_deg_per_s
+        leapt = seated and misfit > SAME_PLACE + SETS_OFF * (seen.t_s - track.seen_s)
+        return misfit + 0.5 if moved and alike and not leapt else np.inf
 
     def _sighted(self, track: Track, seen: Observation) -> None:
         track.update(seen)

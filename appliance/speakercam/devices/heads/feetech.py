@@ -15,6 +15,7 @@ ACCELERATION, SPEED, SIGN = 41, 46, 0x8000
 class Feetech(BusServos):
     kind = "Feetech servos"
     MODE, POSITION_MODE, TORQUE, GOAL, PRESENT, WIDTH, FIELD = 33, 0, 40, 42, 56, 2, 1
+    _started = False
 
     @staticmethod
     def packet(servo: int, instruction: int, parameters: bytes) -> bytes:
@@ -28,7 +29,7 @@ class Feetech(BusServos):
 
         reply = self._line.ask(self.packet(servo, instruction, parameters), find, f"servo {servo}")
         for bits, fault in FAULTS.items():
-            if reply[4] & bits:
+            if reply[4] & bits and self._started:
                 raise Strain(f"servo {servo} {fault}")
         return reply[5:-1]
 
@@ -37,6 +38,8 @@ class Feetech(BusServos):
         for servo in self._ids:  # no ramp of its own: it follows ours
             self._write(servo, ACCELERATION, b"\0")
             self._write(servo, SPEED, b"\0\0")
+        self.grip()  # an old overload may stay flagged until there is a new goal
+        self._started = True
 
     def _steps(self, servo: int) -> int:
         word = self._read(servo, self.PRESENT, self.WIDTH)
