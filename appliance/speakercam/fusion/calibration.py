@@ -13,7 +13,7 @@ import numpy as np
 
 from speakercam.angles import apart_deg, turn_deg
 from speakercam.arrays import Floats
-from speakercam.fusion.likelihood import bearing_fit
+from speakercam.fusion.likelihood import TALKING_LIPS, bearing_fit
 from speakercam.hearing.heard import Heard
 from speakercam.hearing.shape import ArrayShape
 from speakercam.people import Person
@@ -22,7 +22,7 @@ from speakercam.settings.section import Point
 
 BEARINGS_DEG = np.arange(360.0)
 SAME_PLACE_DEG, MOST_PLACES = 4.0, 24
-TALKING_LIPS, SURE_SPEECH = 0.28, 0.8
+SURE_SPEECH = 0.8
 STANDS_OUT = 0.7  # nobody else's lips may move this much of the talker's
 LEAST_WEIGHT, MOST_WEIGHT = 3.0, 400.0  # of a place: about a second of clear speech, and minutes
 PLACES_NEEDED = 3

@@ -1,6 +1,5 @@
 """How well a voice's bearing and a person's lips fit that person talking."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,7 +11,7 @@ from speakercam.people import Person
 
 SPREAD_DEG = 4.2  # of cues about their talker, with the camera's and the array's own errors
 PULL_PER_M, MOST_PULL = 0.065, 0.3
-UNSURE_MOTION, LIPS_SLOPE = 0.3, 0.35
+TALKING_LIPS, LIPS_SLOPE = 0.4, 1.2
 LIPS_RANGE = (-0.7, 0.15)  # log-odds a step. Still lips rule a talker out; chewing moves them too
 
 
@@ -34,5 +33,5 @@ def bearing_fit(azimuths_deg: Floats, people: Sequence[Person], array: ArrayShap
 def lips_log_odds(person: Person) -> float:
     if person.lip_motion is None:
         return 0.0
-    odds = LIPS_SLOPE * math.log(person.lip_motion / UNSURE_MOTION + 1e-3)
+    odds = LIPS_SLOPE * (person.lip_motion - TALKING_LIPS)
     return min(max(odds, LIPS_RANGE[0]), LIPS_RANGE[1])

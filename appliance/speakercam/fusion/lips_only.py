@@ -6,7 +6,7 @@ from speakercam.fusion.floor import Floor, Turn
 from speakercam.hearing.heard import Heard
 from speakercam.people import Person
 
-TALKING, SURE_S, PAUSE_S = 0.8, 0.5, 0.7
+TALKING, SURE_S, PAUSE_S = 0.7, 0.5, 0.7
 WATCH_TURN_S = 0.6
 
 

@@ -1,14 +1,24 @@
 """One person's mouth over time."""
 
 import math
+from typing import cast
 
-from speakercam.people import Mouth
+import cv2
+import numpy as np
+
+from speakercam import boxes
+from speakercam.arrays import Floats
+from speakercam.frame import Frame, placement
+from speakercam.people import Jaw, Mouth
+from speakercam.seeing.jaw import PATCH_FACES, PATCH_PX, compare
 from speakercam.seeing.lips import Lips
 
 FRESH_S = 1.5  # how long a reading stands for the mouth's state
-CONSECUTIVE_S = 0.25  # readings further apart say nothing about movement
-MOTION_MEMORY_S = 0.35
-TALKING_CHANGE = 0.06  # between readings, in mouth widths
+WATCH_S, CONSECUTIVE_S = 0.06, 0.25  # the least and most time between cut-outs that are compared
+LEAST_HEAD_PX = 24
+STRAYED = 0.1  # of a face's height, before the cut-out follows it
+MOST_HEAD_CHANGE = 0.08  # beyond it the face turned or was covered, and the mouth is lost
+KEPT_JAWS, MOTION_JAWS = 6, 4
 
 
 class MouthHistory:
@@ -16,8 +26,11 @@ class MouthHistory:
         self.lips: Lips | None = None
         self.read_s = -math.inf
         self.face_shows = False
-        self._masked = self._change = self._weight = 0.0
-        self._sightings = 0
+        self.jaws: tuple[Jaw, ...] = ()  # the newest last
+        self._masked, self._sightings = 0.0, 0
+        self._watched_s = -math.inf
+        self._head: Floats = np.zeros(4)
+        self._patch: Floats = np.zeros(0)
 
     @property
     def masked(self) -> bool:
@@ -30,13 +43,29 @@ class MouthHistory:
             self._masked += (masked - self._masked) / self._sightings
 
     def add_reading(self, t_s: float, lips: Lips | None) -> None:
-        before, elapsed_s = self.lips, t_s - self.read_s
-        keep = math.exp(-elapsed_s / MOTION_MEMORY_S)
-        self._change, self._weight = self._change * keep, self._weight * keep
-        if lips and before and lips.readable and elapsed_s < CONSECUTIVE_S:
-            self._change += abs(lips.gap - before.gap) + abs(lips.width - before.width)
-            self._weight += 1
         self.lips, self.read_s = lips, t_s
+
+    def watch(self, frame: Frame, head: Floats) -> None:
+        """Call with every frame."""
+        t_s, tall = frame.t_s, head[3] - head[1]
+        if t_s - self._watched_s < WATCH_S:
+            return
+        if self.masked or not self.face_shows or tall < LEAST_HEAD_PX:
+            self.jaws = ()
+            return
+        if np.abs(head - self._head).max() > STRAYED * tall:
+            self._head = head
+        size = PATCH_PX, PATCH_PX
+        crop = boxes.around(boxes.centre(self._head), PATCH_FACES * boxes.size(self._head))
+        pixels = frame.sample(0, placement(crop, size), size).astype(np.float32)
+        patch = cast(Floats, cv2.GaussianBlur(pixels, (5, 5), 0.8))
+        if t_s - self._watched_s > CONSECUTIVE_S:
+            self.jaws = ()
+        elif (
+            jaw := Jaw(self._watched_s, t_s, *compare(self._patch, patch))
+        ).head < MOST_HEAD_CHANGE:
+            self.jaws = (*self.jaws[1 - KEPT_JAWS :], jaw)
+        self._patch, self._watched_s = patch, t_s
 
     def state(self, t_s: float) -> Mouth:
         if self.masked:
@@ -44,6 +73,7 @@ class MouthHistory:
         return self.lips.mouth if self.lips and t_s - self.read_s < FRESH_S else "unknown"
 
     def motion(self, t_s: float) -> float | None:
-        if self.masked or self._weight < 1.5 or t_s - self.read_s > CONSECUTIVE_S:
+        recent = self.jaws[-MOTION_JAWS:]
+        if len(recent) < 2 or t_s - recent[-1].end_s > CONSECUTIVE_S:
             return None
-        return self._change / self._weight / TALKING_CHANGE
+        return max(sum(jaw.activity for jaw in recent) / len(recent), 0)
