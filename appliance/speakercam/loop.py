@@ -9,6 +9,7 @@ from speakercam.director.director import Director
 from speakercam.director.shot import Held, Move, Shot
 from speakercam.frame import Frame, Size
 from speakercam.fusion.floor import Floor, Fusion
+from speakercam.fusion.loudspeaker import Loudspeakers
 from speakercam.hearing.heard import Heard
 from speakercam.lens import Lens
 from speakercam.people import Person, Vantage, turned
@@ -57,6 +58,7 @@ class Loop:
         self.steers = False  # whether a head is there to obey
         self._casting, self._director, self._floor = Casting(), Director(), Floor()
         self._talkers_deg: tuple[float, ...] = ()
+        self._loudspeakers = Loudspeakers()
         # Each of these is made, and imported, only when it is wanted.
         self._operator: Operator | None = None
         self._several: tuple[object, Cameras, Switcher] | None = None
@@ -83,6 +85,8 @@ class Loop:
         everyone = sorted([*everyone, *away], key=lambda p: p.id) if operator else everyone
         if look := getattr(self.fusion, "look", None):  # a fusion that also uses the picture
             look(frame, lens)
+        faces = turned([*everyone, *(p for v in vantages for p in v.ignored)], -turn_deg)
+        heard = self._loudspeakers.discount(heard, self._floor, faces)
         floor = self._floor = self._fuse(t_s, heard, everyone, turn_deg)
         conversation = self._converse(main, floor)
         cast = self._casting.step(

@@ -5,7 +5,6 @@ from contextlib import closing
 from pathlib import Path
 
 from speakercam.commands.live import drive, rig_of, settings_of
-from speakercam.commands.replay import refuse_clashes
 from speakercam.devices import systemd
 from speakercam.devices.gadget_sound import GadgetSound
 from speakercam.errors import BadInput, DeviceError
@@ -14,7 +13,7 @@ from speakercam.live.box import Box
 from speakercam.live.demand import Demand
 from speakercam.live.outputs import LocalOutput, Window
 from speakercam.live.writing import movie_writer
-from speakercam.output_file import replacing
+from speakercam.output_file import refuse_clashes, replacing
 
 
 def _to_file(options: Namespace, path: Path) -> None:

@@ -22,8 +22,8 @@ from speakercam.settings.schema import Settings
 from speakercam.worker import Worker
 
 LEAST_HEAD_INPUT_PX = 8.5  # a smaller head is often missed, so a miss says nothing
-CLOSE_READING_S, IDLE_READING_S = 0.075, 1.0
-MOST_WATCHED = 3
+CLOSE_READING_S, IDLE_READING_S = 0.15, 1.4
+MOST_WATCHED = 2
 UNSEEN_BELIEF = 2.0  # in someone the camera has turned from: two looks then clear an empty seat
 
 
@@ -84,11 +84,10 @@ class Sight:
         for track, read_s, lips in self._readings.collect(t_s) or ():
             track.mouth.add_reading(read_s, lips)
         present = (t for t in self._tracker.tracks if t.present)
-        seen = [
-            (t, t.person(t_s, h, self._settings.room))
-            for t in present
-            if (h := t.head(t_s, lens)) is not None
-        ]
+        heads = [(t, h) for t in present if (h := t.head(t_s, lens)) is not None]
+        for track, head in () if self.blurred else heads:
+            track.mouth.watch(frame, head)
+        seen = [(track, track.person(t_s, head, self._settings.room)) for track, head in heads]
         shown = [(track, person.head) for track, person in seen if not person.ignored]
         if self.blurred:  # look again as soon as it stops, and at all of the new view
             self._lookout, self._calm_looks, self._looked_s = None, 0, -math.inf
@@ -159,6 +158,7 @@ class Sight:
         for track in self._tracker.tracks:
             if track.present and (head := track.head(frame.t_s, look.lens)) is not None:
                 track.stillness.watch(frame, head)
+                track.bezel.watch(frame, head)
         restless = any(t.belief < was for t, was in zip(tracks, before, strict=False)) or any(
             t.belief > 0 and (t.speed_deg_per_s or not t.present) for t in self._tracker.tracks
         )

@@ -13,6 +13,7 @@ from speakercam.lens import Direction, Lens
 from speakercam.people import MouthOdds, Person
 from speakercam.seeing.detector import Sighting
 from speakercam.seeing.mouths import MouthHistory
+from speakercam.seeing.screens import ON_SCREEN, Bezel
 from speakercam.seeing.stillness import Stillness
 from speakercam.settings.schema import RoomSettings, in_zone
 
@@ -62,6 +63,7 @@ class Track:
     mouth_odds: MouthOdds | None = None
     mouth: MouthHistory = field(default_factory=MouthHistory)
     stillness: Stillness = field(default_factory=Stillness)
+    bezel: Bezel = field(default_factory=Bezel)
 
     @property
     def distance_m(self) -> float:
@@ -139,6 +141,8 @@ class Track:
                 return f"in ignore zone {number}"
         if self.distance_m > room.max_distance_m:
             return f"further than {room.max_distance_m:g} m"
+        if self.bezel.found:
+            return ON_SCREEN
         return "never moves, like a picture" if self.stillness.lifeless else None
 
     def person(self, t_s: float, head: Floats, room: RoomSettings) -> Person:
@@ -157,4 +161,5 @@ class Track:
             self.direction.elevation_deg,
             self.ignored(room),
             facing=self.facing,
+            jaws=self.mouth.jaws,
         )

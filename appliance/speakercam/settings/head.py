@@ -56,7 +56,7 @@ class HeadSettings(Section):
         (-30, 30), description="Soft limits, [lowest, highest]. The head parks at the lowest."
     )
     speed_deg_per_s: float = Field(
-        180, ge=40, le=360, description="Top speed of a move to someone out of view."
+        240, ge=40, le=360, description="Top speed of a move to someone out of view."
     )
     dead_band_deg: float = Field(
         3, ge=0.5, le=20, description="The box makes no smaller move of its own accord."
