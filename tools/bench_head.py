@@ -7,7 +7,7 @@ import sys
 from collections import defaultdict
 from contextlib import ExitStack, closing
 from fractions import Fraction
-from itertools import dropwhile, groupby, pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -37,7 +37,7 @@ TABLE = Scene(
     hfov_deg=360,
     mics_m=SQUARE,
 )
-REST_DEG_PER_S = 0.5
+REST_DEG_PER_S, LONGEST_NUDGE_S = 0.5, 2.0
 
 
 class Row(NamedTuple):
@@ -77,11 +77,11 @@ def figures(rows, talkers, limits):
         framed_s = next((row.t_s for row in during if k in row.framed), math.inf)
         if apart_deg(talkers[k].direction[0], 90 - during[0].camera[0]) > HFOV_DEG / 2:
             delays_s.append(framed_s - start_s)
-        seated = pairwise(row for row in during if framed_s <= row.t_s < after[0])
-        at_rest = dropwhile(
-            lambda pair: _speed(*pair) > 0.01, seated
-        )  # from the move that framed them
-        fidget_deg += sum(math.dist(a.camera, b.camera) for a, b in at_rest)
+        seated = list(pairwise(row for row in during if framed_s <= row.t_s < after[0]))
+        # The move that frames someone at the edge is shown, and so ends after they are framed.
+        rest_s = next((a.t_s for a, b in seated if _speed(a, b) < 0.01), math.inf)
+        since_s = min(rest_s, framed_s + LONGEST_NUDGE_S)
+        fidget_deg += sum(math.dist(a.camera, b.camera) for a, b in seated if a.t_s >= since_s)
     # A move lasts until the camera has been at rest for a while, so that it includes any ringing.
     moving = np.convolve([_speed(*p) > REST_DEG_PER_S for p in pairwise(rows)], [1] * 7, "same") > 0
     path, overshoots = np.array([row.camera for row in rows]), [0.0]

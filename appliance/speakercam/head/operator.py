@@ -24,7 +24,7 @@ CONFIRM_DEG = 20.0  # between a voice and the face that confirms it
 LOOK_S, HIDDEN_LOOK_S = 2.0, 0.7  # waiting for that face; and of that, with the picture held
 CLAIM_S = 0.6  # for fusion to take up the turn of someone just found
 LOST_S = 6.0  # with nobody in view, before going home
-WATCHABLE_DEG = 25.0  # a move on request that is no longer than this is shown
+WATCHABLE_DEG = 20.0  # a move on request that is no longer than this is shown
 
 
 class Chase(NamedTuple):
