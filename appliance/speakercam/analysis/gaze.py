@@ -16,8 +16,8 @@ from speakercam.arrays import Floats
 _GRID = np.meshgrid([0, 0.5, 1], np.linspace(0.4, 1, 7), np.linspace(-15, 15, 11))
 REST, SHARE, BIAS_DEG = (values.reshape(-1, 1) for values in _GRID)
 HABIT_PRIOR = (-0.5 * ((SHARE - 0.68) / 0.17) ** 2 - 0.5 * (BIAS_DEG / 7) ** 2).ravel()
-LOOK_S, MEMORY_S = 1.5, 300.0  # readings within one look are one piece of evidence about a habit
-ON_YAW_DEG, ON_PITCH_DEG = 6.0, 7.0  # the spread of a head that is on its target
+LOOK_S, MEMORY_S = 3.0, 300.0  # readings within one look are one piece of evidence about a habit
+ON_YAW_DEG, ON_PITCH_DEG = 7.5, 6.5  # the spread of a head that is on its target
 AWAY_YAW_DEG, AWAY_PITCH_DEG, DOWN_DEG = 30.0, 13.0, 22.0
 MOST_YAW_DEG = 66  # the mesh reads no further turn than this
 # A camera with people behind it is nothing to look at; any other is likely to be on a screen.

@@ -22,7 +22,7 @@ from speakercam.lens import AHEAD
 STILL_LOOK_S = 3.0  # the mean length of a look while the head is still
 TURN_DEG = 14.0  # a head that moves this far in a tick has most likely begun another
 GAZE_WEIGHT = 0.5  # people look alike, and stare for longer than the model allows
-POSE_WEIGHT = 0.4  # successive readings share most of their error
+POSE_WEIGHT = 0.3  # successive readings share most of their error
 
 
 @dataclass(frozen=True, slots=True)
