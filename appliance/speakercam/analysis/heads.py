@@ -51,7 +51,8 @@ class Heads:
         for _, person in in_view:
             head = heads.setdefault(person.id, Head(person, t_s))
             head.person, head.seen_s = person, t_s
-            head.spoke_s = t_s if person.id in speaking else head.spoke_s
+        for k in heads.keys() & speaking:
+            heads[k].spoke_s = t_s
         self._heads, self._t_s = heads, t_s
         self._followed = sorted(sorted(heads, key=lambda k: -heads[k].spoke_s)[:MOST_PEOPLE])
         for frame, person in in_view:

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -21,6 +22,8 @@ from speakercam.settings.load import load
 
 OUTPUTS = "meeting.rttm", "meeting.json", "report.html"
 MOST_NAME = 80
+# Faces are not read twice, and a fixed view keeps to the main camera, which poses are measured from.
+OVERRIDES = "analysis.live=false", "director.mode=preset"
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +54,7 @@ def _replayed(recording: Recording) -> Iterator[Scene]:
 
 def run(options: Namespace) -> None:
     folder, out, names = options.recording, options.out, _names(options.name)
-    overrides = [*options.set, "analysis.live=false"]  # or every face would be read twice
+    overrides = [*options.set, *OVERRIDES]
     with ExitStack() as opened:
         if (folder / RIG).is_file() and (settings := load(folder / RIG, overrides)).analysis.seats:
             seats = opened.enter_context(SeatRecording(folder, settings))
@@ -85,4 +88,4 @@ def run(options: Namespace) -> None:
         log.warning("--name %d: nobody has that number. The people are %s", k, sorted(called))
     if not called:
         log.warning("nobody was seen or heard: check the picture and the camera's settings")
-    log.warning("open %s", out / OUTPUTS[-1])
+    print(f"The report is {out / OUTPUTS[-1]}", file=sys.stderr)
