@@ -8,9 +8,12 @@ import csv
 import json
 import os
 import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
@@ -21,10 +24,11 @@ from speakercam import boxes
 from speakercam.analysis import pose as calibration
 from speakercam.analysis.behaviour import TICK_S
 from speakercam.analysis.conversation import as_it_stands
-from speakercam.analysis.expression import EXPRESSIONS, log_odds
+from speakercam.analysis.expression import EXPRESSIONS, Looks, log_odds
+from speakercam.analysis.gestures import Gestures
 from speakercam.analysis.hindsight import with_hindsight
 from speakercam.analysis.network import Network
-from speakercam.analysis.pose import FaceReader
+from speakercam.analysis.pose import FaceReader, turned_deg
 from speakercam.cli import main as speakercam
 from speakercam.frame import Frame
 from speakercam.seeing.detector import Detector
@@ -80,6 +84,29 @@ def expression(data: Path) -> bool:
     return np.trace(counts) / counts.sum() >= 0.55
 
 
+def talkers(data: Path) -> bool:
+    """What is said of GRID's talkers, who only read out sentences. One's clips are run together."""
+    folder, reader, looks, nods = data / "video/talkers", FaceReader(), Counter(), 0
+    people, t_s = defaultdict(Looks), 0.0
+    for clip in json.loads((folder / "manifest.json").read_text()):
+        (x, y, w, h), before, gestures, was = clip["face_box"], None, Gestures(), None
+        with av.open(folder / clip["file"]) as video:
+            for picture in islice(
+                video.decode(video=0), 0, None if clip["source"] == "GRID" else 0, 2
+            ):
+                frame, t_s = Frame.from_bgr(picture.to_ndarray(format="bgr24")), t_s + 0.08
+                face = reader.read(frame, boxes.around(np.array([x + w / 2, y + h / 2]), h), before)
+                gesture = face and before and gestures.add(t_s, turned_deg(before, face))
+                looks[face and people[clip["person"]].add(t_s, face)] += 1
+                nods, was, before = nods + bool(gesture and not was), gesture, face
+    del looks[None]
+    print(
+        f"{t_s:.0f} s, {nods} nods or shakes;",
+        *(f"{k} {n / looks.total():.3f}" for k, n in looks.items()),
+    )
+    return looks["neutral"] >= 0.9 * looks.total()
+
+
 def _judge(meetings) -> bool:
     """Takes scripts, each with the network's beliefs."""
     rows, found = [], np.zeros(3, int)
@@ -120,7 +147,7 @@ def filmed(data: Path) -> bool:
 
 
 def main() -> None:
-    figures = {figure.__name__: figure for figure in (pose, expression, scripted, filmed)}
+    figures = {figure.__name__: figure for figure in (pose, expression, talkers, scripted, filmed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("figure", choices=figures)
     name, data = parser.parse_args().figure, Path(os.environ.get("SPEAKERCAM_DATA", ""))

@@ -167,7 +167,7 @@ def as_read(script: Script, seed: int) -> Iterator[list[Behaviour]]:
         now = []
         for k in range(count):
             pose = None if lost[t, k] else Pose(*poses[t, k].tolist(), 0.0)
-            gesture = pose and gestures[k].add(t / RATE_HZ, pose)
+            gesture = pose and gestures[k].add(t / RATE_HZ, poses[t, k] - poses[t - 1, k])
             speaking = bool(script.speaking[t, k])
             now.append(Behaviour(k + 1, directions[k], abs(places_m[k]), speaking, pose, gesture))
         if t % PER_TICK == 0:

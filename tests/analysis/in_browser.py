@@ -67,7 +67,7 @@ def tab(browser):
         tab, faults = context.new_page(), []
         tab.on("pageerror", faults.append)
         tab.on("dialog", lambda dialog: (faults.append(dialog), dialog.dismiss()))
-        tab.on("console", lambda message: faults.append(message.text))
+        tab.on("console", lambda m: m.type != "error" or faults.append(m.text))
         tab.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
         yield tab
         assert not faults

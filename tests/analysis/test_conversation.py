@@ -114,8 +114,8 @@ def test_in_a_crowd_the_talkers_are_followed():
 
 def gestures_of(yaws, pitches):
     gestures = Gestures()
-    poses = np.broadcast_arrays(yaws, pitches)
-    return {gestures.add(n / 10, Pose(*at, 0)) for n, at in enumerate(zip(*poses, strict=True))}
+    turns = np.diff(np.broadcast_arrays(yaws, pitches), prepend=0).T
+    return {gestures.add(n / 10, turned) for n, turned in enumerate(turns)}
 
 
 @pytest.mark.parametrize("hz", [1.2, 2, 3.5])

@@ -32,7 +32,7 @@ INPUTS = (*MEASURES, "pitch", "pitch_squared", "yaw_squared", "one")
 MOST_TURN_DEG = 40  # beyond it, half the measures are guesses
 MEMORY_S = 0.6
 # How far past a face's usual log-odds an expression must go: a wrong "angry" is unkind.
-UNUSUAL = np.array([0, 2.5, 2.5, 2.5, 2.5])
+UNUSUAL = np.array([0, 2.5, 1.3, 1.3, 2.5])  # brows move the mesh less than a mouth does
 MOST_USUAL = np.array([0, 0, 99, 99, 99])  # a smile is a smile, however long it lasts
 LEARN_S = 3.0  # of watching a face before anything is said of it
 

@@ -17,14 +17,15 @@ _GRID = np.meshgrid([0, 0.5, 1], np.linspace(0.4, 1, 7), np.linspace(-15, 15, 11
 REST, SHARE, BIAS_DEG = (values.reshape(-1, 1) for values in _GRID)
 HABIT_PRIOR = (-0.5 * ((SHARE - 0.68) / 0.17) ** 2 - 0.5 * (BIAS_DEG / 7) ** 2).ravel()
 LOOK_S, MEMORY_S = 3.0, 300.0  # readings within one look are one piece of evidence about a habit
-ON_YAW_DEG, ON_PITCH_DEG = 7.5, 6.5  # the spread of a head that is on its target
+ON_YAW_DEG, ON_PITCH_DEG = 7.0, 6.5  # the spread of a head that is on its target
+ROUGH = 0.07  # of a distance judged from a face's size, as it shows in a head's direction
 AWAY_YAW_DEG, AWAY_PITCH_DEG, DOWN_DEG = 30.0, 13.0, 22.0
 MOST_YAW_DEG = 66  # the mesh reads no further turn than this
 # A camera with people behind it is nothing to look at; any other is likely to be on a screen.
 AMID_DEG, BARE_CAMERA, SCREEN = 35, 0.05, 3.0
 
 
-def _bell(off: Floats | float, spread: float) -> Floats:
+def _bell(off: Floats | float, spread: Floats | float) -> Floats:
     density: Floats = np.exp(-0.5 * np.square(off / spread)) / spread
     return density
 
@@ -55,7 +56,10 @@ class Habit:
         heads_deg = rest_deg + SHARE * (yaws_deg - rest_deg) + BIAS_DEG
         yaw_deg = min(max(person.pose.yaw_deg, -MOST_YAW_DEG), MOST_YAW_DEG)
         pitch_deg = self._above_level_deg(person.pose.pitch_deg - person.direction.elevation_deg)
-        fits = _bell(heads_deg.clip(-MOST_YAW_DEG, MOST_YAW_DEG) - yaw_deg, ON_YAW_DEG)
+        # Distances are rough, which blurs the way to a neighbour who is side-on to the camera.
+        aside_m = ROUGH * person.distance_m * np.sin(np.radians(yaws_deg))
+        spreads_deg = np.hypot(ON_YAW_DEG, np.degrees(np.arctan2(aside_m, np.abs(offsets))))
+        fits = _bell(heads_deg.clip(-MOST_YAW_DEG, MOST_YAW_DEG) - yaw_deg, spreads_deg)
         fits *= _bell(pitch_deg, ON_PITCH_DEG)
         fits[:, 0] *= BARE_CAMERA if (np.abs(yaws_deg[others]) < AMID_DEG).any() else SCREEN
         away = 0.3 * _bell(pitch_deg, AWAY_PITCH_DEG) + 0.7 * _bell(

@@ -3,7 +3,10 @@
 import math
 from collections import deque
 
-from speakercam.analysis.behaviour import Gesture, Pose
+import numpy as np
+
+from speakercam.analysis.behaviour import Gesture
+from speakercam.arrays import Floats
 
 LEAST_NOD_DEG, LEAST_SHAKE_DEG = 6.0, 7.0  # of a stroke, in the units of Pose
 STROKE_S = 0.55  # the longest; a slower one is a look elsewhere
@@ -38,21 +41,24 @@ class _Strokes:
 
 class Gestures:
     def __init__(self) -> None:
-        self._nods, self._shakes = _Strokes(LEAST_NOD_DEG), _Strokes(LEAST_SHAKE_DEG)
-        self._before: tuple[float, Pose] | None = None
-        self._yawed = self._pitched = 0.0  # recent travel
+        self._t_s = -math.inf
+        self._begin()
 
-    def add(self, t_s: float, pose: Pose) -> Gesture | None:
-        """The gesture that is under way."""
-        if self._before and (elapsed_s := t_s - self._before[0]) <= GAP_S:
-            keep, before = math.exp(-elapsed_s / STROKE_S), self._before[1]
-            self._yawed = keep * self._yawed + abs(pose.yaw_deg - before.yaw_deg)
-            self._pitched = keep * self._pitched + abs(pose.pitch_deg - before.pitch_deg)
+    def _begin(self) -> None:
+        self._nods, self._shakes = _Strokes(LEAST_NOD_DEG), _Strokes(LEAST_SHAKE_DEG)
+        self._angles_deg, self._travel_deg = np.zeros(2), np.zeros(2)  # yaw and pitch
+
+    def add(self, t_s: float, turned_deg: Floats) -> Gesture | None:
+        """Takes the yaw and pitch since the last reading, and gives the gesture under way."""
+        elapsed_s, self._t_s = t_s - self._t_s, t_s
+        if elapsed_s <= GAP_S:
+            self._angles_deg += turned_deg
+            self._travel_deg *= math.exp(-elapsed_s / STROKE_S)
+            self._travel_deg += np.abs(turned_deg)
         else:
-            self._nods, self._shakes = _Strokes(LEAST_NOD_DEG), _Strokes(LEAST_SHAKE_DEG)
-            self._yawed = self._pitched = 0.0
-        self._before = t_s, pose
-        nods, shakes = self._nods.add(t_s, pose.pitch_deg), self._shakes.add(t_s, pose.yaw_deg)
-        if nods >= STROKES and self._pitched > DOMINANCE * self._yawed:
+            self._begin()
+        (yaw_deg, pitch_deg), (yawed, pitched) = self._angles_deg.tolist(), self._travel_deg
+        nods, shakes = self._nods.add(t_s, pitch_deg), self._shakes.add(t_s, yaw_deg)
+        if nods >= STROKES and pitched > DOMINANCE * yawed:
             return "nod"
-        return "shake" if shakes >= STROKES and self._yawed > DOMINANCE * self._pitched else None
+        return "shake" if shakes >= STROKES and yawed > DOMINANCE * pitched else None

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from speakercam.analysis.behaviour import Behaviour, Expression, Gesture
+from speakercam.analysis.behaviour import Behaviour, Expression, Gesture, Pose
 from speakercam.analysis.expression import Looks
 from speakercam.analysis.gestures import Gestures
-from speakercam.analysis.pose import Face, FaceReader
+from speakercam.analysis.pose import Face, FaceReader, turned_deg
 from speakercam.frame import Frame
 from speakercam.lens import Direction
 from speakercam.people import Person
 from speakercam.settings.analysis import MOST_PEOPLE, AnalysisSettings
+
+if TYPE_CHECKING:
+    from speakercam.analysis.bridge import Bridge
 
 FRESH_S = 0.6  # how long a reading stands, beyond the time to the next
 RETRY_S = 0.4  # between tries at a face that does not show
@@ -29,10 +32,11 @@ class Head:
     person: Person
     seen_s: float
     due_s: float = -math.inf
-    read_s: float = -math.inf  # when a face was last found
+    read_s: float = -math.inf  # when a pose was last found
     spoke_s: float = -math.inf
-    face: Face | None = None
-    lost: bool = True  # the last try found none
+    face: Face | None = None  # at the last try
+    pose: Pose | None = None
+    bridge: "Bridge | None" = None
     gesture: Gesture | None = None
     expression: Expression | None = None
     gestures: Gestures = field(default_factory=Gestures)
@@ -60,19 +64,24 @@ class Heads:
                 self._read(t_s, frame, heads[person.id])
 
     def _read(self, t_s: float, frame: Frame, head: Head) -> None:
-        face = self._reader.read(frame, head.person.head, None if head.lost else head.face)
-        period_s = 1 / self._settings.rate_hz
-        head.due_s = max(head.due_s, t_s - period_s / 2) + period_s
-        if face is None and head.lost:
+        settings, person, before = self._settings, head.person, head.face
+        face = head.face = self._reader.read(frame, person.head, before)
+        pose = face.pose if face else None
+        if settings.template and face:
+            from speakercam.analysis.bridge import Bridge
+
+            head.bridge = Bridge(frame, person.head, face.pose)
+        elif head.bridge and not (pose := head.bridge.follow(frame, person.head)):
+            head.bridge = None
+        head.due_s = max(head.due_s, t_s - 0.5 / settings.rate_hz) + 1 / settings.rate_hz
+        if pose:
+            head.pose, head.read_s, head.gesture, head.expression = pose, t_s, None, None
+        elif not before:
             head.due_s = max(head.due_s, t_s + RETRY_S)
-        head.lost = face is None
-        if face:
-            head.face, head.read_s = face, t_s
-            head.gesture = head.gestures.add(t_s, face.pose)
-            if self._settings.expression:
-                head.expression = (
-                    None if head.person.mouth == "masked" else head.looks.add(t_s, face)
-                )
+        if face and before:
+            head.gesture = head.gestures.add(t_s, turned_deg(before, face))
+        if face and settings.expression and person.mouth != "masked":
+            head.expression = head.looks.add(t_s, face)
 
     def behaviours(self) -> list[Behaviour]:
         """By id. In a crowd, of those who spoke last."""
@@ -86,7 +95,7 @@ class Heads:
             Direction(person.azimuth_deg, person.elevation_deg),
             person.distance_m,
             speaking=head.spoke_s == self._t_s,
-            pose=head.face.pose if head.face and fresh else None,
+            pose=head.pose if fresh else None,
             gesture=head.gesture if fresh else None,
             expression=head.expression if fresh else None,
             present=head.seen_s == self._t_s,

@@ -23,7 +23,7 @@ TOOK_PART_S, SAID_S = 15.0, 0.8  # both have spoken so lately, and for so long: 
 
 
 class Observer:
-    """It has no clock and keeps no picture. The work is done on `worker`; by default, at once."""
+    """It has no clock. The work is done on `worker`; by default, at once."""
 
     def __init__(self, settings: Settings, worker: Worker[Conversation] | None = None) -> None:
         self._worker = worker or ReplayWorker[Conversation](0.0)

@@ -18,6 +18,7 @@ FOREHEAD, UNDER_NOSE = [10, 151, 109, 338], [2, 164, 98, 327, 205, 425]
 YAW_GAIN, PITCH_GAIN, PITCH_OFFSET_DEG = 1.19, 1.69, -8.3
 MESH_FACES = 1.07  # a head's box over the mesh's extent
 MOST_ROLL_DEG = 45
+NOSE, CHIN, NOSE_REACH = [6, 197, 195, 5], 152, 0.4  # the last, from the neck, in face heights
 
 
 class Face(NamedTuple):
@@ -42,6 +43,18 @@ def pose_of(points: Floats) -> Pose:
         PITCH_GAIN * math.degrees(math.asin(away[1])) + PITCH_OFFSET_DEG,
         math.degrees(math.atan2(right[1], right[0])),
     )
+
+
+def turned_deg(before: Face, now: Face) -> Floats:
+    """The change of yaw and pitch, as far as the nose's move across the picture bears it out.
+
+    The mesh's angles waver with the jaw, by as much as a small nod. The nose does not.
+    """
+    tall = math.dist(now.points[FOREHEAD[0]], now.points[CHIN])
+    moved = np.degrees((before.points[NOSE, :2] - now.points[NOSE, :2]).mean(0) / tall / NOSE_REACH)
+    read = np.subtract(now.pose[:2], before.pose[:2])
+    turned: Floats = read.clip(np.minimum(moved, 0), np.maximum(moved, 0))
+    return turned
 
 
 class FaceReader:

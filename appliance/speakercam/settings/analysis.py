@@ -24,6 +24,9 @@ class AnalysisSettings(Section):
         le=30,
         description="Readings of each face a second. Under 8, nods and shakes are missed.",
     )
+    template: bool = Field(
+        False, description="Where landmarks lose a face, go on with the sparse-template tracker."
+    )
     pictures: bool = Field(True, description="Put pictures of the room and faces in the report.")
     seats: dict[SeatName, Seat] = Field(
         {},

@@ -26,7 +26,7 @@ function duration(seconds) {
   const s = Math.round(seconds), minutes = Math.round(s / 60);
   if (s < 60) return `${s} s`;
   if (s < 600 && s % 60) return `${Math.floor(s / 60)} min ${s % 60} s`;
-  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`.replace(" 0 min", "");
 }
 
 function filled(node, attributes, children) {

@@ -12,10 +12,10 @@ const ELBOW = clamp( // the room that each person has
   0.12 * REACH, 0.75 * REACH);
 
 /** Everyone at a time: where they are, which way they face, and what they do. */
-function companyAt(t) {
+function companyAt(t, hub) {
   return people.flatMap((person) => {
     const { head } = person, n = Math.floor((t - head.start_s) / head.step_s + 1e-6);
-    const place = person.id === FAR_END ? [0, 0] : placeAt(head, n), yaw = head.yaw_deg[n];
+    const place = person.id === FAR_END ? hub : placeAt(head, n), yaw = head.yaw_deg[n];
     return place ? [{
       person,
       place,
@@ -55,7 +55,7 @@ class View {
     const canvas = (this.canvas = figure.querySelector("canvas"));
     this.centre = [0, 1].map((axis) => sum(extent(outline.map((point) => point[axis]))) / 2);
     this.radius = Math.max(...outline.map((p) => apart(p, this.centre)));
-    Object.assign(this, { outline, focusZ });
+    Object.assign(this, { outline, focusZ, hub: [0, 0] });
     const home = { turn: radians(90), tilt: radians(tiltDeg), zoom: 1 };
     Object.assign(this, home);
     canvas.ondblclick = () => Object.assign(this, home).draw();
@@ -86,7 +86,8 @@ class View {
   /** Sets up the projection. `closeness` runs from 0, for everyone, to 1, for the person at the back. */
   begin(backOf) {
     [this.pen, this.w, this.h] = surface(this.canvas);
-    this.company = companyAt(now.t);
+    this.company = companyAt(now.t, this.hub);
+    this.labels = [];
     this.closeness = clamp((this.zoom - 1) / 1.5, 0, 1);
     const off = ({ place }) => Math.cos(Math.atan2(place[1] - this.centre[1], place[0] - this.centre[0]) - this.turn);
     const weights = this.company.map((one) => Math.exp(25 * off(one))), total = sum(weights);
@@ -143,6 +144,9 @@ class View {
 
   label(text, point, below, colour = "#0b0e13c0") {
     const { pen } = this, [x, y] = this.project(point), w = pen.measureText(text).width + 12;
+    const clashes = (other) => Math.abs(other.x - x) < (other.w + w) / 2 && Math.abs(other.y - y - below) < 19;
+    while (this.labels.some(clashes)) below += 4 * Math.sign(below);
+    this.labels.push({ x, y: y + below, w });
     pen.beginPath();
     pen.roundRect(x - w / 2, y + below - 9, w, 18, 9);
     pen.fillStyle = colour;
@@ -152,11 +156,11 @@ class View {
 
   /** What both views have on the floor: the camera, fields of view, and a disc for each person. */
   ground(radius) {
-    this.disc([0, 0], 0.06 * ELBOW, "#8994a5");
+    this.disc(this.hub, 0.06 * ELBOW, "#8994a5");
     for (const { place, facing } of this.company) {
       if (facing === undefined) continue;
       for (const far of [0.5, 0.8, 1.1]) {
-        const arc = [-0.3, -0.15, 0, 0.15, 0.3].map((off) => along(place, facing + off, far * Math.min(REACH, this.radius)));
+        const arc = [-0.3, -0.15, 0, 0.15, 0.3].map((off) => along(place, facing + off, far * Math.min(REACH, 2.5 * ELBOW)));
         this.shape([place, ...arc], "#5aa9ff1a");
       }
     }
@@ -172,12 +176,14 @@ class Cylinder extends View {
 
   constructor(figure) {
     const edges = stills[0]?.walls.flatMap((wall) => wall.edges) ?? [];
-    const rim = (edges.length ? edges.map(([azimuth]) => radians(azimuth)) : ROUND).map((angle) => along([0, 0], angle, Cylinder.RADIUS));
+    // One camera that never turns shows a part of the cylinder; otherwise room is left for all of it.
+    const fixed = edges.length && stills.every(({ walls }) => walls.length === 1 && walls[0].edges[0][0] === edges[0][0]);
+    const rim = (fixed ? edges.map(([azimuth]) => radians(azimuth)) : ROUND).map((angle) => along([0, 0], angle, Cylinder.RADIUS));
     // The wall stands on the floor, so its horizon is this far up.
     const [low, high] = extent([0, ...edges.flatMap((edge) => edge.slice(1))]).map((slope) => slope * Cylinder.RADIUS);
     const tops = rim.map(([x, y]) => [x, y, high - low]);
-    super(figure, [...ROUND.map((angle) => along([0, 0], angle, 0.1 * REACH)), ...rim, ...tops], -low, 26);
-    this.rim = edges.length && stills[0].walls.length === 1 ? [[0, 0], ...rim, [0, 0]] : ROUND.map((angle) => along([0, 0], angle, Cylinder.RADIUS));
+    super(figure, [...ROUND.map((angle) => along([0, 0], angle, 0.1 * REACH)), ...rim, ...tops], -low, 22);
+    this.rim = fixed ? [[0, 0], ...rim] : rim;
   }
 
   draw() {
@@ -208,9 +214,13 @@ class Planes extends View {
   static LIFT = 0.12 * ELBOW;
 
   constructor(figure) {
-    const { SIDE, LIFT } = Planes, seats = [[0, 0], ...inRoom.map((person) => person.seat)];
+    // A camera far from everyone is drawn nearer than it is, to leave room for the faces.
+    const { SIDE, LIFT } = Planes, places = inRoom.map((person) => person.seat);
+    const middle = [0, 1].map((axis) => sum(places, (place) => place[axis]) / (places.length || 1));
+    const hub = middle.map((v) => v * Math.max(1 - (2.2 * ELBOW) / Math.hypot(...middle), 0)), seats = [hub, ...places];
     const round = (seat, z) => [0, 1, 2, 3, 4, 5].map((n) => along(seat, radians(60 * n), 0.6 * SIDE, z));
     super(figure, seats.flatMap((seat) => [...round(seat, 0), ...round(seat, LIFT + 1.1 * SIDE)]), LIFT + SIDE / 2, 44);
+    this.hub = hub;
   }
 
   arrow(from, to, colour) {
@@ -241,7 +251,7 @@ class Planes extends View {
 
   draw() {
     this.begin(({ place }) => place);
-    const { company } = this, placeOf = (id) => (id === FAR_END ? [0, 0] : company.find((one) => one.person.id === id)?.place);
+    const { company } = this, placeOf = (id) => (id === FAR_END ? this.hub : company.find((one) => one.person.id === id)?.place);
     this.disc(this.centre, 0.95 * this.radius, "#ffffff0d", "#ffffff30");
     this.ground(0.14 * ELBOW);
     for (const { person, place, looksAt } of company) {
