@@ -51,6 +51,7 @@ def share_at(heard, azimuth_deg, within_deg=5):
         ("method=binaural", PAIR, 66),
         ("method=binaural", PAIR[::-1], 125),
         ("method=binaural", ((0, -0.05, 0), (0, 0.05, 0)), 20),
+        ("method=auto", PAIR, 125),
         ("speech=muscle", CROSS, 214),
     ],
 )

@@ -1,6 +1,7 @@
 """Oscillator binding (Wrigley and Brown): the talker is the face that fires in time with the sound."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +14,7 @@ from speakercam.fusion.floor import Floor, Turn
 from speakercam.fusion.likelihood import bearing_fit
 from speakercam.fusion.lips_only import in_rotation
 from speakercam.fusion.retina import COLUMNS, Retina
-from speakercam.hearing.heard import Heard
+from speakercam.hearing.heard import Cues, Heard
 from speakercam.hearing.shape import ArrayShape
 from speakercam.lens import Lens
 from speakercam.people import Person
@@ -22,6 +23,7 @@ AUDIO_NODES, SEGMENT_DEG = 181, 2.1
 NEIGHBOURS_WEIGHT, ACROSS_WEIGHT = 8.0, 4.0  # all that one oscillator takes in, of each kind
 LEAST_LINK, RIVALRY = 0.15, 6
 EVERY_S, IN_TIME, PAUSE_S, SPEECH = 0.12, 0.5, 0.45, 0.4
+CUE_STEPS, CUE_DEG, LEAST_SHARE = 8, 6.0, 0.5
 TYPICAL_M, LEARNING_RATE, TALKING_LIPS, SURE_SPEECH = 2.0, 0.02, 0.4, 0.8
 
 
@@ -64,6 +66,7 @@ class OscillatorFusion:
         self._view: tuple[Frame, Lens] | None = None
         self._turns: dict[int, Turn] = {}
         self._bound: set[int] = set()
+        self._cues: deque[Cues] = deque(maxlen=CUE_STEPS)
         self._floor, self._decided_s, self._voiced_s = Floor(), -math.inf, -math.inf
 
     def look(self, frame: Frame, lens: Lens) -> None:
@@ -71,11 +74,12 @@ class OscillatorFusion:
 
     def step(self, t_s: float, heard: Sequence[Heard], people: Sequence[Person]) -> Floor:
         self._voiced_s = max([self._voiced_s, *(h.t_s for h in heard if h.speech > SPEECH)])
+        self._cues.extend(h.cues for h in heard if h.cues)
         if not heard or self._view is None or t_s - self._decided_s < EVERY_S:
             return self._floor
         last, (frame, lens), before_s, self._decided_s = heard[-1], self._view, self._decided_s, t_s
         video, owners = self._retina.look(frame, people)
-        talkers_deg = last.talkers_deg if last.t_s - self._voiced_s < PAUSE_S else ()
+        talkers_deg = self._loud(last.talkers_deg) if last.t_s - self._voiced_s < PAUSE_S else []
         bound: set[int] = set()
         if talkers_deg and people:
             self._learn(last, people)
@@ -92,6 +96,18 @@ class OscillatorFusion:
         watch = (*bound, *others) if talkers_deg and not bound else tuple(bound)
         self._floor = Floor(self._turns, watch, unclaimed_deg, last.far_end)
         return self._floor
+
+    def _loud(self, talkers_deg: Sequence[float]) -> list[float]:
+        """An oscillator is on or off, so a faint bearing, which is mostly an echo, has to be left out."""
+        levels = [
+            sum(float(w[np.abs(turn_deg(at, a)) < CUE_DEG].sum()) for at, w in self._cues)
+            for a in talkers_deg
+        ]
+        return [
+            a
+            for a, level in zip(talkers_deg, levels, strict=True)
+            if level >= LEAST_SHARE * max(levels)
+        ]
 
     def _off_deg(self, azimuth_deg: float) -> Floats:
         return np.abs(turn_deg(self._nodes_deg, azimuth_deg))

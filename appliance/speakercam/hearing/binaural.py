@@ -1,13 +1,24 @@
 """Two-eared hearing: gammatone filters, hair cells and a cross-correlogram (Wrigley and Brown)."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from speakercam.angles import apart_deg
 from speakercam.arrays import Floats
-from speakercam.hearing.frames import FREQUENCIES_HZ, HOP, RATE_HZ, SOUND_M_PER_S, STEP, STEP_S
+from speakercam.hearing.frames import (
+    FREQUENCIES_HZ,
+    HOP,
+    RATE_HZ,
+    SOUND_M_PER_S,
+    STEP,
+    STEP_S,
+    spectra_of,
+)
 from speakercam.hearing.gate import Gate
-from speakercam.hearing.heard import Cues, Heard
+from speakercam.hearing.heard import Cues, Heard, Locator
+from speakercam.hearing.onsets import Onsets
 from speakercam.hearing.paper import outer_pair
 from speakercam.hearing.peaks import peaks
 from speakercam.hearing.shape import ArrayShape
@@ -16,7 +27,7 @@ from speakercam.jit import kernel
 CHANNELS, LOWEST_HZ, HIGHEST_HZ, ORDER = 128, 50.0, 8000.0, 4
 AZIMUTHS = 181  # a degree apart, from the pair's axis
 MEMORY, APART_DEG, SECOND_SHARE = math.exp(-STEP_S / 0.5), 12.0, 0.4
-SPREAD_DEG, SURE_VOTES = 2.5, 0.5
+SPREAD_DEG, SURE_VOTES, SAME_DEG = 2.5, 0.5, 10.0
 WINDOW = 128  # samples correlated at a time: short enough to end before most echoes arrive
 COHERENT = 0.5  # the least correlation that votes
 
@@ -86,12 +97,10 @@ def _vote(correlogram: Floats, weights: Floats, itds: Floats, votes: Floats) -> 
                 votes[at] += weights[c] * ((height - COHERENT) / (1 - COHERENT)) ** 2
 
 
-class BinauralLocator:
-    def __init__(self, mics_m: Floats, gate: Gate) -> None:
-        self._pair, self._gate = outer_pair(mics_m), gate
-        shape = ArrayShape(mics_m[self._pair])
-        x, y, _ = mics_m[self._pair[1]] - mics_m[self._pair[0]]
-        self._shape, self._far_axis_deg = shape, math.degrees(math.atan2(y, x)) + 180
+class TwoEars:
+    def __init__(self, mics_m: Floats) -> None:
+        x, y, _ = mics_m[1] - mics_m[0]
+        self._shape, self._far_axis_deg = ArrayShape(mics_m), math.degrees(math.atan2(y, x)) + 180
         self._azimuths_deg = np.array([self._bearing_deg(k) for k in range(AZIMUTHS)])
         # The ITD-to-azimuth map, as the upper edge of each degree. There is no head between the ears.
         longest = math.hypot(x, y) / SOUND_M_PER_S * RATE_HZ
@@ -112,9 +121,8 @@ class BinauralLocator:
     def _bearing_deg(self, place: float) -> float:
         return self._shape.as_heard_deg(self._far_axis_deg - place)
 
-    def step(self, t_s: float, mics: Floats, reference: Floats | None) -> Heard:
-        ears, votes = mics[self._pair], np.zeros(AZIMUTHS)
-        weights = self._gate.listen(t_s, ears, reference)[1] @ self._bands
+    def listen(self, ears: Floats, cell_weights: Floats) -> Cues:
+        weights, votes = cell_weights @ self._bands, np.zeros(AZIMUTHS)
         self._rates[:, :HOP] = self._rates[:, -HOP:]
         for sound, state, rates in zip(ears, self._state, self._rates, strict=True):
             _fire(sound[HOP:], self._poles, state, rates[HOP:])
@@ -126,10 +134,37 @@ class BinauralLocator:
         summit = float(votes.max()) + 1e-9
         sharp = (votes / summit) ** 3
         self._votes = MEMORY * self._votes + sharp * summit**0.7
-        found = peaks(self._votes[None], False, APART_DEG, 2).tolist()
-        return self._gate.heard(
-            tuple(self._bearing_deg(at) for at, _, h in found if h > SECOND_SHARE * found[0][2]),
-            Cues(
-                self._azimuths_deg, sharp * (summit / (summit + SURE_VOTES) / (sharp.sum() + 1e-9))
-            ),
+        sure = summit / (summit + SURE_VOTES)
+        return Cues(self._azimuths_deg, sharp * (sure / (sharp.sum() + 1e-9)))
+
+    def bearings_deg(self, most: int, least_share: float = 0.0) -> tuple[float, ...]:
+        """Of the last half second, strongest first."""
+        found = peaks(self._votes[None], False, APART_DEG, most).tolist()
+        return tuple(self._bearing_deg(at) for at, _, h in found if h > least_share * found[0][2])
+
+
+class BinauralLocator:
+    def __init__(self, mics_m: Floats, gate: Gate) -> None:
+        self._pair, self._gate = outer_pair(mics_m), gate
+        self._ears = TwoEars(mics_m[self._pair])
+
+    def step(self, t_s: float, mics: Floats, reference: Floats | None) -> Heard:
+        pair = mics[self._pair]
+        cues = self._ears.listen(pair, self._gate.listen(t_s, pair, reference)[1])
+        return self._gate.heard(self._ears.bearings_deg(2, SECOND_SHARE), cues)
+
+
+class Sharpened:
+    """On two microphones, voting tells better who is talking, and the correlogram exactly where."""
+
+    def __init__(self, mics_m: Floats, locator: Locator) -> None:
+        self._locator, self._ears, self._onsets = locator, TwoEars(mics_m), Onsets()
+
+    def step(self, t_s: float, mics: Floats, reference: Floats | None) -> Heard:
+        heard = self._locator.step(t_s, mics, reference)
+        self._ears.listen(mics, self._onsets(spectra_of(mics))[1])
+        found_deg = self._ears.bearings_deg(3)
+        talkers_deg = (
+            next((b for b in found_deg if apart_deg(a, b) < SAME_DEG), a) for a in heard.talkers_deg
         )
+        return replace(heard, talkers_deg=tuple(dict.fromkeys(talkers_deg)))

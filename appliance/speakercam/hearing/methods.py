@@ -26,11 +26,16 @@ def locator_for(settings: Settings) -> Locator:
         from speakercam.hearing.paper import PairLocator
 
         return PairLocator(mics_m)
-    if hearing.method == "voting":
+    if hearing.method in ("auto", "voting"):
         from speakercam.hearing.steering import Steering
         from speakercam.hearing.voting import VotingLocator
 
-        return VotingLocator(Steering(mics_m, front_only=front_only), speech=detector_for(settings))
+        voting = VotingLocator(Steering(mics_m, front_only), speech=detector_for(settings))
+        if hearing.method == "voting" or len(mics_m) > 2:
+            return voting
+        from speakercam.hearing.binaural import Sharpened
+
+        return Sharpened(mics_m, voting)
     from speakercam.hearing.gate import Gate
 
     gate = Gate(detector_for(settings))

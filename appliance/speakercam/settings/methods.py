@@ -10,8 +10,9 @@ from speakercam.settings.section import Section
 
 
 class HearingSettings(Section):
-    method: Literal["voting", "si-gcc-cnn", "si-cnn", "binaural"] = Field(
-        "voting", description="How a talker's bearing is found. See docs/methods.md."
+    method: Literal["auto", "voting", "si-gcc-cnn", "si-cnn", "binaural"] = Field(
+        "auto",
+        description="How a bearing is found. `auto` is voting, with binaural's help on two microphones.",
     )
     speech: Literal["silero", "muscle"] = Field(
         "silero", description="The speech detector. MUSCLE-VAD needs no model file."

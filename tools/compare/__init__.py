@@ -1,0 +1,1 @@
+"""`make compare`: every method on the same data."""
