@@ -12,6 +12,9 @@ from speakercam.hearing.heard import Heard
 from speakercam.settings.schema import Settings
 
 PLAYING_LEVEL, ECHO_TAIL = 0.003, RATE_HZ // 2
+STILL_PLAYING = ECHO_TAIL - RATE_HZ // 8
+DUCKED, DUCK_STEP, RISE_STEP = 0.1, 0.7, 4.0  # a gain, and its factors a chunk
+CUTS_IN = 0.17  # the cue that tells a talker from echo which only sounds like one
 DELAY = 2 * CHUNK + 64  # samples from in to out, not counting the wait for a whole chunk
 
 
@@ -21,16 +24,20 @@ class VoiceCleaner:
         self._level = GainController(RATE_HZ, max_gain_db=30)
         self.use(settings)
         self._waiting: Floats | None = None
-        self._echo_left = 0
+        self._echo_left, self._gain, self._cue = 0, 1.0, 0.0
 
     def use(self, settings: Settings, voice_channel: int = 0) -> None:
         """`voice_channel` is heard if the array has no positions. What echo has taught is kept."""
         self._channels = list(settings.array.mic_channels or [voice_channel])
         self._beam = Beam(np.array(settings.mics_in_room_m or [(0.0, 0.0, 0.0)]))
-        self._steers = settings.sound.beam
+        self._steers, self._nobody = settings.sound.beam, False
 
     def aim(self, heard: Heard) -> None:
         """While only a shut-out voice is heard the beam stays where it was, which keeps it out."""
+        cue = heard.speech * float(heard.cues.weights.sum()) if heard.cues else 1.0
+        self._cue += 0.25 * (cue - self._cue)
+        doubtful = self._nobody and heard.far_end and self._cue < CUTS_IN
+        self._nobody = doubtful or not heard.talkers_deg
         if self._steers and (heard.talkers_deg or not heard.far_end):
             self._beam.aim(heard.talkers_deg)
 
@@ -48,7 +55,14 @@ class VoiceCleaner:
         self._echo_left = ECHO_TAIL if far.max() > PLAYING_LEVEL else self._echo_left - CHUNK
         # The beam opens for an echo, so that the canceller always meets the same path.
         near: Any = self._beam(chunk[:, self._channels], hold_open=self._echo_left > 0)
+        clean = self._clean.process(near, far)
         # Left to itself, the level control takes what remains of the echo for a quiet talker.
-        return self._level.process(
-            self._clean.process(near, far), 0.0 if self._echo_left > 0 else None
-        )
+        voice = self._level.process(clean, 0.0 if self._echo_left > 0 else None)
+        return voice * self._ducking(cancelled=bool(clean @ clean < 0.25 * (near @ near)))
+
+    def _ducking(self, cancelled: bool) -> Floats | float:
+        """Some echo outlives the canceller. With nobody here talking, nothing is lost with it."""
+        only_echo = self._nobody and self._echo_left > (0 if cancelled else STILL_PLAYING)
+        was, step = self._gain, DUCK_STEP if only_echo else RISE_STEP
+        self._gain = min(max(was * step, DUCKED), 1)
+        return was if was == self._gain else np.linspace(was, self._gain, CHUNK)

@@ -135,7 +135,7 @@ class Ears:
                     self.settings.calibration,
                     self.settings.fusion,
                     self.settings.hearing,
-                    self.locating or (self.laptop.active and self.settings.sound.beam),
+                    self.locating or self.laptop.active,
                 )
             ):
                 usable = self.health.array.model_copy(update={"reference_channel": array.channels})

@@ -1,0 +1,1 @@
+"""Simulated meetings with known answers, for training and for benchmarks."""
