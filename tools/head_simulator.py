@@ -64,10 +64,10 @@ class RecordedRoom:
 
 
 class MadeUpRoom:
-    """A demo scene, whose array may ride on the head. A seat `unseen` is a voice and no more."""
+    """A demo scene, whose array may ride on the head."""
 
-    def __init__(self, scene, riding=False, unseen=()):
-        self._scene, self._riding, self._unseen = scene, riding, unseen
+    def __init__(self, scene, riding=False):
+        self._scene, self._riding = scene, riding
         self.mics_m, self.level, spoken = scene.mics_m, 0.03, voices.spoken(scene)
         self.talkers = [
             Talker(
@@ -75,18 +75,13 @@ class MadeUpRoom:
                 [(start_s, end_s) for who, start_s, end_s in spoken if who == k],
             )
             for k, seat in enumerate(scene.seats)
-            if k not in unseen
         ]
 
     def play(self, pan_deg):
         scene, rng, count = self._scene, np.random.default_rng(0), RATE_HZ // self._scene.fps
         tracks = [voices.track(scene, k) for k in range(len(scene.seats))]
-        seen = [
-            replace(seat, distance_m=40) if k in self._unseen else seat
-            for k, seat in enumerate(scene.seats)
-        ]
         ahead, mics_m, last_deg = np.zeros((RATE_HZ, len(self.mics_m))), self.mics_m, 0
-        for n, (t_s, picture, _) in enumerate(film.Set(replace(scene, seats=seen)).pictures()):
+        for n, (t_s, picture, _) in enumerate(film.Set(scene).pictures()):
             if self._riding and abs(pan_deg() - last_deg) < 1:  # it is deaf in mid-swing anyway
                 turn = Rotation.from_euler("z", -round(pan_deg()), degrees=True)
                 mics_m = tuple(map(tuple, turn.apply(np.array(self.mics_m))))
@@ -159,7 +154,7 @@ class Step:
     camera: Pose  # where it really looked
 
 
-def simulate(room, driver="feetech", view=lambda t_s: None, steer=None, gearing=(1, 1), **wishes):
+def simulate(room, driver="feetech", steer=None, gearing=(1, 1), **wishes):
     """Yields a Step for each frame. `steer` may take the loop's place, given each frame.
 
     `gearing` is how far the camera really turns for each of the head's own degrees.
@@ -192,6 +187,6 @@ def simulate(room, driver="feetech", view=lambda t_s: None, steer=None, gearing=
             speed = math.hypot(*(axis.speed for axis in emulator.axes))
             listener.feed((sound + room.level * whine(len(sound), speed)).astype(np.float32))
             lens, heard = lens_of(settings.camera, SIZE, frame.pose), list(listener.poll())
-            moment = loop.step(frame, lens, heard, settings.picture.size, view(frame.t_s))
+            moment = loop.step(frame, lens, heard, settings.picture.size)
             move = moment.move
             yield Step(moment, camera)
