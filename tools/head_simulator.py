@@ -1,6 +1,6 @@
 """A camera on an emulated head in a recorded or made-up room, through the real driver and loop.
 
-Time is simulated, so a run gives the same result on any machine.
+Time is simulated, so the machine's speed changes no result.
 """
 
 import json

@@ -114,13 +114,16 @@ def poses_in(tmp_path, text):
         "t_s,right_deg,up_deg\n0,0,0\n1,10,-4\n",
         '\ufeff"t_s", Right_deg,up_deg\r\n\r\n0, 0,0,\r\n1,10,-4',
         "t_s,right_deg,up_deg\n0,0,0\n1,10,-4\n2,1",
+        "up_deg;note;t_s;right_deg\n0;start;0;0\n-4;;1;10\n",
     ],
 )
 def test_recorded_poses_are_read_causally_however_saved(tmp_path, text):
     assert poses_in(tmp_path, text) == [(0, 0), (0, 0), (5, -2), (10, -4)]
 
 
-@pytest.mark.parametrize("rows", ["0,0,0\n1;2;3\n", "1,0,0\n0,0,0\n", "0,0,0\n1,nan,0\n"])
+@pytest.mark.parametrize(
+    "rows", ["0,0,0\n1;2;3\n", "1,0,0\n0,0,0\n", "0,0,0\n1,nan,0\n", "0,0,0\n1,2,5,3\n"]
+)
 def test_a_bad_row_of_poses_is_named(tmp_path, rows):
     with pytest.raises(BadInput, match=r"head\.csv, line 3"):
         poses_in(tmp_path, "t_s,right_deg,up_deg\n" + rows)

@@ -27,24 +27,31 @@ class PoseFile:
         self._next: tuple[float, Pose] | None = None
 
     def _read(self) -> Iterator[tuple[float, Pose]]:
-        last_s, named = -math.inf, False
+        last_s, names, comma = -math.inf, list[str](), ","
         for number, line in enumerate(iter(lambda: self._file.readline(1000), ""), 1):
-            cells = [cell for text in next(csv.reader([line])) if (cell := text.strip().lower())]
-            if not cells or (not named and (named := tuple(cells) == COLUMNS)):
+            comma = comma if names else max(",;\t", key=line.count)
+            cells = [cell.strip().lower() for cell in next(csv.reader([line], delimiter=comma))]
+            if not any(cells):
+                continue
+            if not names and set(COLUMNS) <= set(cells):
+                names = cells
                 continue
             try:
-                t_s, right, up = map(float, cells)
-            except ValueError:
-                if named and not line.endswith("\n"):  # a live recording ends where the power did
-                    return
+                t_s, right, up = (float(cells[names.index(name)]) for name in COLUMNS)
+            except (ValueError, IndexError):
+                if last_s > -math.inf and not line.endswith("\n"):
+                    return  # a live recording ends where the power did
                 t_s = right = up = math.nan
-            if not (named and last_s <= t_s and abs(right) <= 360 and abs(up) <= 180):
+            beyond = any(cells[len(names) :])  # as decimal commas leave
+            if beyond or not (last_s <= t_s < math.inf and abs(right) <= 360 and abs(up) <= 180):
                 raise BadInput(
                     f"{self._path}, line {number}: write a first line of {','.join(COLUMNS)}, and "
-                    "then those three numbers on each line, with commas between and times that rise"
+                    "then those three as plain numbers, such as -1.5, with times that rise"
                 )
             last_s = t_s
             yield t_s, Pose(right, up)
+        if last_s == -math.inf:
+            raise BadInput(f"{self._path} has no poses: copy it again, or remove it")
 
     def at(self, t_s: float, known_s: float) -> Pose | None:
         """The pose at a time, from the rows up to `known_s`."""
