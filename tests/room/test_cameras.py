@@ -25,7 +25,7 @@ from speakercam.live.demand import Demand
 from speakercam.people import Vantage
 from speakercam.recording.folder import Recording
 from speakercam.recording.movie import Movie
-from speakercam.settings.load import dump
+from speakercam.settings.load import dump, load
 from speakercam.settings.schema import Settings
 
 SIZE, PLACES_M = (960, 540), ((-0.6, 1.9), (0.6, 2.0))
@@ -121,3 +121,8 @@ def test_live_a_second_camera_comes_and_goes_and_is_recorded(tmp_path, pins):
         assert second.users == 0
     with Recording(tmp_path / "take") as recording:
         assert {frame.others[0].size for frame, _ in recording.play()} == {(640, 360)}
+
+
+def test_a_camera_has_to_say_where_it_looks():
+    with pytest.raises(BadInput, match=r"room\.cameras\.azimuth_deg is missing"):
+        load(None, ["room.cameras=[{at_m: [1, 2]}]"])

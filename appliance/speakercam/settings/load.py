@@ -73,6 +73,8 @@ def _explain(error: ErrorDetails) -> str:
         )
     if kind == "value_error":
         return f"{key}: {error['msg'].removeprefix('Value error, ')}".removeprefix(": ")
+    if kind == "missing" and isinstance(path[-1], str):
+        return f"{key} is missing: add it"
     if kind == "string_pattern_mismatch":
         return f"{key} is {value!r:.60}, which is too long or has characters it cannot: use a plain name"
     if kind == "model_type":
