@@ -5,10 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from speakercam.call.beam import CHUNK, Beam
 from speakercam.devices import jpeg
 from speakercam.frame import Frame, blank
 from speakercam.hearing.frames import RATE_HZ
 from speakercam.hearing.listener import Listener
+from speakercam.seeing import jaw
 from speakercam.seeing.detector import Detector
 from speakercam.seeing.lips import LipReader
 from speakercam.settings.schema import Settings
@@ -17,7 +19,7 @@ SQUARE = ((0.04, 0, 0), (0, 0.04, 0), (-0.04, 0, 0), (0, -0.04, 0))
 
 
 def hear_noise(settings: Settings) -> Callable[[], object]:
-    """A job that listens to a second of noise. Its first run also loads every kernel."""
+    """A job that listens to a second of noise."""
     array = {"mics_m": settings.array.mics_m or SQUARE, "reference_channel": 16}
     listener = Listener(Settings.model_validate({"array": array}), RATE_HZ)
     noise = np.random.default_rng(0).normal(0, 0.01, (RATE_HZ, 17)).astype(np.float32)
@@ -27,6 +29,15 @@ def hear_noise(settings: Settings) -> Callable[[], object]:
         return list(listener.poll())
 
     return job
+
+
+def load_kernels(settings: Settings) -> None:
+    """Run each once. Compiled in the middle of a call, one would pass for a hung driver."""
+    hear_noise(settings)()
+    jaw.compare(*np.ones((2, jaw.PATCH_PX, jaw.PATCH_PX), np.float32))
+    beam = Beam(np.array(SQUARE))
+    beam.aim([90.0])
+    beam(np.ones((CHUNK, len(SQUARE)), np.float32), hold_open=False)
 
 
 def cpu_ms(job: Callable[[], object], runs: int = 3) -> float:

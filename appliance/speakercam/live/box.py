@@ -5,8 +5,6 @@ from collections import deque
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from speakercam.call.clocks import ReferenceLine
 from speakercam.devices import sysfs, systemd
 from speakercam.devices.interfaces import Stream
@@ -30,7 +28,6 @@ from speakercam.live.rig import Rig
 from speakercam.live.status import device_status, moment_status
 from speakercam.loop import Loop, Moment
 from speakercam.picture.compose import outgoing
-from speakercam.seeing import jaw
 from speakercam.seeing.sight import Sight
 from speakercam.settings.schema import Settings
 from speakercam.worker import ThreadWorker
@@ -58,8 +55,7 @@ class Box:
         self._benchmarks: ThreadWorker[dict[str, float]] = ThreadWorker("benchmark")
         self._stages_ms: dict[str, float] | None = None
         self.recorder, self._neck = Recorder(self.ears), Neck(rig, settings)
-        benchmark.hear_noise(settings)()  # load the kernels now, not in the middle of a call
-        jaw.compare(*np.ones((2, jaw.PATCH_PX, jaw.PATCH_PX), np.float32))
+        benchmark.load_kernels(settings)
 
     def _new_loop(self) -> Loop:
         return Loop(self.settings, self._sight, LipsFusion(), ThreadWorker("analysis"))
