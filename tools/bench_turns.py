@@ -90,6 +90,14 @@ def respeaker(data: Path, work: Path) -> dict:
     return result
 
 
+def _is_cut(before: list, after: list) -> bool:
+    """Anything but a glide, which moves a crop by little from one frame to the next."""
+    return len(before) != len(after) or any(
+        np.abs((np.subtract(a, b) + 0.5) % 1 - 0.5).max() > 0.2 * (b[2] - b[0])
+        for a, b in zip(before, after, strict=True)
+    )
+
+
 def _directed(scene: Scene, folder: Path) -> dict:
     if not (folder / "done").exists():
         film.write_recording(scene, folder)
@@ -122,12 +130,7 @@ def _directed(scene: Scene, folder: Path) -> dict:
             (times_s >= start_s) & (times_s < end_s + 3) & (turn.sum() >= BRIEF_S * scene.fps)
         )
     hits = (said & speaks & ~edge).sum()
-    cuts = sum(
-        a["shot"]["kind"] != b["shot"]["kind"]
-        or (shown[:, n] != shown[:, n + 1]).any()
-        and b["shot"]["reason"] != a["shot"]["reason"]
-        for n, (a, b) in enumerate(pairwise(events))
-    )
+    cuts = sum(_is_cut(a["shot"]["crops"], b["shot"]["crops"]) for a, b in pairwise(events))
     return {
         "recall": round(hits / (speaks & ~edge).sum(), 3),
         "precision": round(hits / max((said & ~edge).sum(), 1), 3),

@@ -42,6 +42,7 @@ def _lips(
     chatter: Floats,
     loudness: Floats,
     camera: tuple[float, float, float],
+    fidgets_per_s: float,
     rng: np.random.Generator,
 ) -> Floats:
     """The last five columns of a person, at each step. `chatter` is speech to chew in time with."""
@@ -52,7 +53,7 @@ def _lips(
     def at(signal: Floats, times_s: Floats) -> Floats:
         return np.interp(times_s / HOP_S - 0.5, np.arange(len(signal)), signal)
 
-    fidgets = _bursts(hops, rng.choice([0.01, 0.04, 0.12]), 2.5, rng) * (_smooth(level, 20) == 0)
+    fidgets = _bursts(hops, fidgets_per_s, 2.5, rng) * (_smooth(level, 20) == 0)
     level = level + fidgets * np.roll(chatter, rng.integers(hops))
     busy = at(np.minimum(3 * _smooth(level > 0.1, int(rng.integers(10, 30))), 1), ends_s + lag_s)
     opening = at(_smooth(np.sqrt(level), 4), ends_s + lag_s)
@@ -127,7 +128,11 @@ def example(lesson: dict[str, Floats], count: int, rng: np.random.Generator) -> 
         seat = seat if real else rng.integers(seats)
         bearings_deg, level = lesson["bearings_deg"][seat], real * lesson["levels"][seat]
         speed = abs(bearings_deg[1] - bearings_deg[0]) / STEP_S
-        aside_deg = (not real) * rng.choice([-1, 1]) * rng.uniform(6, 30)
+        # A neighbour too close for sound to tell, and forever chewing, leaves only lip timing.
+        twin = not real and not by_sound and rng.random() < 0.5
+        aside_deg = (
+            (not real) * rng.choice([-1, 1]) * (rng.uniform(0, 4) if twin else rng.uniform(6, 30))
+        )
         if by_sound and not speed:
             person[:, clues.BEARING] = lesson["heard_from_deg"][seat] + aside_deg + rng.normal(0, 1)
         else:
@@ -137,8 +142,11 @@ def example(lesson: dict[str, Floats], count: int, rng: np.random.Generator) -> 
             person[:, clues.BEARING] = bearings_deg + aside_deg + error_deg
             person[:, clues.DISTANCE] = lesson["distances_m"][seat] * np.exp(rng.normal(0, 0.15))
             person[:, clues.SPEED] = speed + 4 * _bursts(steps, 0.02, 0.3, rng)
-        if not by_sound and rng.random() < 0.72:
-            person[:, clues.LIPS :] = _lips(level, chatter, lesson["loudness"], camera, rng)
+        if twin or (not by_sound and rng.random() < 0.72):
+            fidgets_per_s = rng.choice([0.1, 1, 3] if twin else [0.01, 0.04, 0.12])
+            person[:, clues.LIPS :] = _lips(
+                level, chatter, lesson["loudness"], camera, fidgets_per_s, rng
+            )
         local = real and not lesson["screens"][seat]
         answers[:, k], weights[:, k] = _answers(local & lesson["turns"][seat], local * level, steps)
     ear, votes = clues.Ear(*lesson["ear"].tolist()), lesson["votes"].astype(np.float32)

@@ -42,7 +42,7 @@ def batches(lessons: list[Lesson], rng: np.random.Generator) -> Iterator[list[Te
     waiting: dict[int, list] = {}
     for index in rng.permutation(len(lessons)):
         lesson = lessons[index]
-        more = rng.choice([-2, -1, 0, 1], p=[0.05, 0.17, 0.63, 0.15])
+        more = rng.choice([-2, -1, 0, 1], p=[0.04, 0.14, 0.55, 0.27])
         count = int(np.clip(len(lesson["turns"]) + more, 1, 8))
         waiting.setdefault(count, []).append(example(lesson, count, rng))
         if count * len(waiting[count]) >= BATCH_PEOPLE:

@@ -156,3 +156,11 @@ def test_each_signal_of_the_speech_detector_is_judged_alone():
         odds[1], np.hstack([alone(part[None])[0] for part in np.split(speech, 80)]), atol=1e-3
     )
     assert odds[0].max() < 0 < np.median(odds[1, 20:])
+
+
+def test_a_minute_of_short_remarks_does_not_deafen_it():
+    words = "yes", "right", "seven", "okay", "no", "maybe"
+    remarks = [np.pad(say(w, "en-us"), (8000, 32000))[:32000] for w in words * 6]
+    sound = placed(np.concatenate(remarks), 60, RING)
+    heard = hear(sound + np.random.default_rng(1).normal(0, 0.1, sound.shape), RING)
+    assert {int(h.t_s // 2) for h in heard if h.talkers_deg} >= set(range(26, 36))

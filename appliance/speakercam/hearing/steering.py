@@ -22,7 +22,8 @@ def patterns_from(mics_m: Floats, azimuths_deg: Floats, elevations_deg: Floats) 
 def diffuse_field(mics_m: Floats) -> Floats:
     """Bin x microphone x microphone: the covariance of sound that comes from all round."""
     apart_s = np.linalg.norm(mics_m[:, None] - mics_m, axis=2) / SOUND_M_PER_S
-    return np.sinc(2 * FREQUENCIES_HZ[:, None, None] * apart_s)
+    alike: Floats = np.sinc(2 * FREQUENCIES_HZ[:, None, None] * apart_s)
+    return alike
 
 
 class Steering:

@@ -19,7 +19,7 @@ MEMORY = math.exp(-STEP_S / 0.6)
 APART_DEG = 12.0
 SURE_VOTES_PER_DEG = 0.25  # a step's peak of this height is half-way to certain
 SPEECH_LEVEL, QUIETEST_LEVEL = 0.1, 1e-4  # the detector is given speech at about its usual RMS
-QUIET_LOUDNESS, QUIET_STEPS, QUIET_ODDS = 1.5, 5, -6.0  # steady noise alone is about 1.2
+QUIET_LOUDNESS, QUIET_STEPS, QUIET_ODDS = 1.5, 8, -6.0  # steady noise alone is about 1.2
 MIX = sources.COUNT  # the speech detector's last signal is one microphone, denoised
 
 
