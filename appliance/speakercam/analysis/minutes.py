@@ -19,6 +19,7 @@ from speakercam.fusion.floor import Floor
 
 FORMAT_VERSION = 1
 LEAST_PRESENT_S = 3.0  # whoever is seen for less, and says nothing, was passing or a false sighting
+LEAST_EPISODE_S = 3.0  # a shorter one is the model wavering between its neighbours
 LEAD_S = 0.6  # a response answers whoever was being followed this long before it showed
 # A head's track, with the decimals that each column is written to
 COLUMNS = {
@@ -143,6 +144,20 @@ class Minutes:
             if (to := self._records[k].following.at(t_s - LEAD_S)) in ids
         ]
 
+    def _episodes(self, ids: list[int]) -> list[Json]:
+        episodes: list[Json] = []
+        for start_s, end_s, (kind, members) in self._structure:
+            what = {"kind": kind, "members": members}
+            if not set(members) <= set(ids):
+                what = {"kind": "divergence", "members": ()}
+            if episodes and (
+                end_s - start_s < LEAST_EPISODE_S or what.items() <= episodes[-1].items()
+            ):
+                episodes[-1]["end_s"] = end_s
+            else:
+                episodes.append({"start_s": start_s, "end_s": end_s, **what})
+        return episodes
+
     def written(self, title: str, names: Mapping[int, str]) -> Json:
         """The contents of meeting.json, which docs/analysis.md describes."""
         speech = self.speech()
@@ -184,12 +199,7 @@ class Minutes:
             "turns": _listed(turns, "by"),
             "interruptions": [found._asdict() for found in interruptions(turns)],
             "responses": self._responses(turns, remarks, ids),
-            "structure": [
-                {"start_s": start_s, "end_s": end_s, "kind": kind, "members": members}
-                if set(members) <= set(ids)
-                else {"start_s": start_s, "end_s": end_s, "kind": "divergence", "members": ()}
-                for start_s, end_s, (kind, members) in self._structure
-            ],
+            "structure": self._episodes(ids),
             "attention": _totals(attention, (*ids, FAR_END)),
             "influence": influence,
         }

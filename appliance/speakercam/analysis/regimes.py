@@ -43,9 +43,9 @@ class Role(NamedTuple):
 
 
 ROLES = {
-    ("monologue", "holder"): Role(0.8, 5, 30, 0.28),
-    ("monologue", "other"): Role(40, 0.8, 18, 0.17, 0.68),
-    ("dialogue", "holder"): Role(0.8, 4, 30, 0.25, at_partner=0.6),
+    ("monologue", "holder"): Role(1.8, 5, 30, 0.28),
+    ("monologue", "other"): Role(30, 0.8, 18, 0.17, 0.68),
+    ("dialogue", "holder"): Role(1.2, 4, 30, 0.25, at_partner=0.6),
     ("dialogue", "partner"): Role(8, 0.9, 8, 0.14, 0.78),
     ("dialogue", "other"): Role(70, 0.8, 35, 0.18, 0.5, 0.2),
     ("open", "holder"): Role(0.8, 2.5, 30, 0.3),
