@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import time
@@ -71,6 +72,8 @@ def main() -> int:
             _key(options.keys)
             return 0
         kernel.board(options.board)
+        if re.search(r"[^\w/.+@-]", str(BUILD)):  # the kernel's makefiles cannot cope
+            raise BadInput(f"{BUILD} has a space or a sign in it: move the clone to a plainer path")
         os.umask(0o022)
         with only_build():
             work = emptied(BUILD / "drafts/dist")

@@ -63,6 +63,7 @@ def _configure(tree: Path, card: Path, board: str, certificate: Path) -> None:
         put(tree / place, card / name)
     put(tree / "etc/rauc/system.conf", (card / "rauc.conf").read_text().format(board=board))
     put(tree / "etc/rauc/owner.pem", certificate)
+    put(tree / "etc/e2fsck.conf", "[options]\nbroken_system_clock = true\n")
     put(tree / "etc/hostname", "speakercam\n")
     put(tree / "etc/machine-id", "")  # so that each boot makes its own
     put(tree / "etc/nsswitch.conf", tree / "usr/share/libc-bin/nsswitch.conf")

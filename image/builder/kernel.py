@@ -8,7 +8,7 @@ import yaml
 
 from builder import debian
 from builder.debian import tool
-from builder.layers import BUILD, FIRMWARE, emptied, layer, put, remove, run
+from builder.layers import BUILD, FIRMWARE, emptied, fingerprint, layer, put, remove, run
 from speakercam.errors import BadInput
 from speakercam.settings.section import Section
 
@@ -20,7 +20,7 @@ EARLY = """
 # Left out unless something that stays needs it. With no network driver, there is no network.
 UNWANTED = (
     r"kernel/(net/|fs/(?!ext4|fat|exfat|nls|squashfs|configfs)|sound/pci/"
-    r"|drivers/(net|bluetooth|nfc|gpu|infiniband|ata|crypto|iio|mtd|target|xen|hv|comedi|block/drbd"
+    r"|drivers/(net|bluetooth|nfc|gpu|staging|infiniband|ata|crypto|iio|mtd|target|xen|hv|comedi|block/drbd"
     r"|scsi/(?!sd_mod|scsi_mod)|media/(dvb|pci|tuners|radio|rc|usb/(?!uvc)))\b)"
 )
 CONFIG = "arm_64bit=1\nkernel=vmlinuz\ninitramfs initrd followkernel\ndisable_splash=1\n"
@@ -70,13 +70,16 @@ def kernel_packages(out: Path, package: str, firmware: str | None, lines: list[s
 
 def packages(profile: Board, folder: Path | None, keyring: Path | None) -> list[Path]:
     lines = debian.sources()
+    if folder and not profile.repository:
+        raise BadInput("this board takes Debian's kernel: leave KERNEL out, or add BOARD=pi5")
     if profile.repository and not folder:
         if not (keyring and keyring.is_file()):
             raise BadInput(
                 "this board needs Raspberry Pi's kernel: give KEYRING=raspberrypi-archive-keyring.gpg "
                 f"to fetch it, or KERNEL=FOLDER with the package that {profile.kernel} depends on"
             )
-        lines.append(f"deb [signed-by={keyring.resolve()}] {profile.repository}")
+        copy = put(BUILD / f"keyring-{fingerprint(keyring)}{keyring.suffix}", keyring)
+        lines.append(f"deb [signed-by={copy}] {profile.repository}")
     folder = folder or kernel_packages(profile.kernel, profile.firmware, lines)
     return sorted(folder.resolve().glob("*.deb"))
 

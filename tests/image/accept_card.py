@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import threading
 import time
@@ -12,24 +13,28 @@ from pathlib import Path
 import pytest
 from builder import app, card, signing
 from builder.debian import tool
-from builder.layers import BUILD, DIST, emptied, overlay, put
+from builder.layers import BUILD, DIST, emptied, only_build, overlay, put
 
 from image.qemu_box import WITH_USB, Box
 from speakercam import __version__
 
 IMAGE = DIST / f"speakercam-{__version__}-pi4.img.gz"
 KEYS = Path(os.environ["SPEAKERCAM_KEYS"]).expanduser().resolve()
-WORK = BUILD / "test"
 # The loop and the USB device write nothing to the card, and are half of the boot.
 NO_LOOP = "systemd.mask=speakercam.service"
 SETTLE = "systemctl is-system-running --wait"
 
 
 @pytest.fixture
-def new_box(request):
+def work(request):
+    """Its logs stay for reading. The name is short, as sockets go in it."""
+    return emptied(BUILD / "test" / re.sub(r"\W", "", request.node.name)[-12:])
+
+
+@pytest.fixture
+def new_box(request, work):
     def make(machine="virt", added=WITH_USB):
-        file = WORK / f"{machine}.img"
-        put(file, b"")
+        file = work / "card.img"
         tool("bmaptool", "--quiet", "copy", IMAGE, file)
         os.truncate(file, 8 * 2**30)
         box = Box(file, machine, added)
@@ -39,18 +44,26 @@ def new_box(request):
     return make
 
 
+def empty_stick(file):
+    file.unlink(missing_ok=True)
+    tool("mkfs.vfat", "-C", "-F32", file, 2**20)
+    return file
+
+
 class Bundles:
     """Signed as `make bundle` signs them, with later build numbers."""
 
-    def __init__(self):
-        self.built = card.system("pi4", KEYS / signing.CERTIFICATE, None, None)
-        self.folder = emptied(WORK / "bundles")
+    def __init__(self, folder):
+        with only_build():
+            self.built = card.system("pi4", KEYS / signing.CERTIFICATE, None, None)
+        self.folder = emptied(folder)
         self.real_root = self.built.root / "root.img"
         self.junk_root = put(self.folder / "junk", random.Random(0).randbytes(2**20))
 
     def make(self, build, root, keys=KEYS, board="pi4"):
         boot = card.boot_partition(self.folder / "boot.img", self.built, build)
-        return signing.bundle(self.folder / "update.raucb", board, build, root, boot, keys)
+        with only_build():
+            return signing.bundle(self.folder / "update.raucb", board, build, root, boot, keys)
 
     def root_with_a_cut_model(self):
         overlay(self.built.root / "tree", tree := emptied(self.folder / "tree"))
@@ -62,15 +75,15 @@ class Bundles:
         return self.folder / "cut"
 
     def stick(self, bundle):
-        (file := self.folder / "stick.img").unlink(missing_ok=True)
-        tool("mkfs.vfat", "-C", "-F32", file, 2**20)
+        file = empty_stick(self.folder / "stick.img")
         tool("mcopy", "-i", file, bundle, "::My Update (1).raucb")
         return file
 
 
-@pytest.fixture(scope="module")
-def bundles():
-    return Bundles()
+@pytest.fixture
+def bundles(work):
+    yield Bundles(work / "bundles")
+    shutil.rmtree(work / "bundles")
 
 
 def save(box, number):
@@ -108,7 +121,7 @@ def test_it_boots_keeps_a_setting_and_runs_the_pipeline(new_box, machine):
     assert not box.follow_reboot()
     assert saved(box) == 7
     assert_no_failure(box)
-    box.await_reply("status", lambda status: status["loop"])
+    assert not box.await_reply("status", lambda status: status["loop"])["notices"]
     assert box.sh("cat /sys/class/udc/*/function; ls /run/speakercam/on-bus").split() == [
         "speakercam",
         "/run/speakercam/on-bus",
@@ -137,6 +150,7 @@ def test_it_boots_keeps_a_setting_and_runs_the_pipeline(new_box, machine):
     assert_no_failure(box)
 
     if machine == "raspi4b":
+        assert "BCM2835" in box.sh("cat /sys/class/watchdog/watchdog0/identity")
         assert "GPIO" not in str(box.ask("log 200"))
         assert box.sh("ls -l /proc/$(systemctl show --value speakercam -p MainPID)/fd").count(
             "gpio-line"
@@ -146,6 +160,11 @@ def test_it_boots_keeps_a_setting_and_runs_the_pipeline(new_box, machine):
         box.kernel.expect("Restarting system")
         assert "tag:0x00038064" in (box.folder / "qemu.log").read_text()
     else:
+        box.plug(empty_stick(box.folder / "stick.img"))
+        box.sh("until mountpoint -q /media/stick; do sleep 1; done")
+        assert box.ask("support-bundle")["file"] == box.sh("ls /media/stick")
+        box.ask("update retry")
+        box.sh("while [ -e /run/speakercam/retry-update ]; do sleep 1; done")
         assert box.sh("cat /sys/class/watchdog/watchdog0/state") == "active"
         box.kernel.send("echo 0 >/proc/sys/kernel/panic; echo c >/proc/sysrq-trigger\n")
         with pytest.raises(EOFError):  # only the watchdog can end this
@@ -292,7 +311,7 @@ def test_twenty_power_cuts_and_then_a_ruined_data_partition(new_box, bundles):
     with box.card.open("r+b") as file:
         file.seek(box.firmware.starts[7])
         file.write(dice.randbytes(2**24))
-    saved(box.power_on())
+    assert "was damaged" in box.power_on().sh(f"{SETTLE}; cat /run/card/notes/card")
     save(box, 1)
     assert_no_failure(box)
     assert saved(box) == 1

@@ -44,7 +44,10 @@ ADDED = {
 }
 # Neither machine has a USB device controller, so Linux's virtual one takes the gadget.
 WITH_USB = "modules_load=usbip-vudc"
-NOT_EMULATED = ("interrupt-controller@7ef00100", "usb@7e980000")
+NOT_EMULATED = """
+    interrupt-controller@7ef00100 clock@7ef00000 i2c@7ef04500 i2c@7ef09500 hdmi@7ef00700
+    hdmi@7ef05700 usb@7e980000
+"""
 
 
 class StandInFirmware:
@@ -74,10 +77,19 @@ class StandInFirmware:
             tool(*qemu, *["-serial", "null"] * 2, "-M", f"dumpdtb={tree}", capture_errors=True)
         else:
             tree = self.read(partition, "bcm2711-rpi-4-b.dtb")
-            for node in NOT_EMULATED:
+            for node in NOT_EMULATED.split():
                 tool("fdtput", "-ts", tree, f"/soc/{node}", "status", "disabled")
             tool("fdtput", "-d", tree, "/soc/mmc@7e300000", "mmc-pwrseq")
             tool("fdtput", "-r", tree, "/soc/serial@7e201000/bluetooth")
+            # QEMU's mini UART takes a large divisor's top byte for its interrupt mask.
+            tool("fdtput", "-pts", tree, "/slow", "compatible", "fixed-clock")
+            for name, value in {
+                "#clock-cells": 0,
+                "clock-frequency": 921600,
+                "phandle": 999,
+            }.items():
+                tool("fdtput", "-ti", tree, "/slow", name, value)
+            tool("fdtput", "-ti", tree, "/soc/serial@7e215040", "clocks", 999)
             tool("fdtput", "-ptx", tree, "/system", "linux,revision", "b03115")
         for name, value in {"partition": partition, "tryboot": int(tryboot)}.items():
             tool("fdtput", "-pti", tree, "/chosen/bootloader", name, value)

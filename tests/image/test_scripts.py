@@ -56,6 +56,8 @@ def test_the_data_partition_is_repaired_if_it_can_be_and_otherwise_remade(tmp_pa
     debugfs("set_inode_field settings links_count 9")
     assert script("mend-data", data) == ""
     assert debugfs("cat settings") == "mine" and "Links: 1 " in debugfs("stat settings")
+    debugfs("clri <2>")
+    assert "repaired" in script("mend-data", data)
     data.write_bytes(random.Random(0).randbytes(2**25))
     assert "remade" in script("mend-data", data)
     assert script("mend-data", data) == ""

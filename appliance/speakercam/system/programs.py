@@ -1,5 +1,6 @@
 """RAUC and systemd, through their commands."""
 
+import re
 import subprocess
 
 
@@ -11,8 +12,8 @@ def call(*command: object) -> str:
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")
     if done.returncode:
         lines = done.stderr.strip().splitlines() or [f"{command[0]} failed"]
-        reasons = [line for line in lines if line.startswith("LastError: ")]
-        raise Refused((reasons or lines)[-1].removeprefix("LastError: ")[:300])
+        reasons = re.findall(r"LastError: (.+)", done.stdout + done.stderr)
+        raise Refused((reasons or lines)[-1][:300])
     return done.stdout
 
 
