@@ -19,9 +19,8 @@ Clip = tuple[
 ORTHOGONAL_M = np.array([[0.1, 0, 0], [0, 0.1, 0], [-0.1, 0, 0], [0, -0.1, 0]])
 TEST_READERS = ("2033", "2609", "3080")  # LibriSpeech's; never trained on
 ROOMS, SEATS, MOST_ORDER = 260, 8, 24
-OTHER_ARRAYS = (
-    0.3  # of rooms; without them a network is worse than chance on an array it has not met
-)
+# Without other arrays in some rooms, a network is worse than chance on one that it has not met.
+OTHER_ARRAYS = 0.3
 LEAD_IN, SPOKEN = 6 * 1024, 14 * 1024  # samples of a clip: the room alone, then the talker
 MOST_FILES = 500
 
