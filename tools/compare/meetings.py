@@ -18,7 +18,8 @@ from speakercam.settings.load import load
 
 ONSET_S, OFFSET_S = 0.3, 0.5  # unscored after a turn starts and ends
 RIVALS = {
-    "Default": [],
+    "Default (learned)": [],
+    "Evidence": ["fusion.method=evidence"],
     "Oscillator binding": ["fusion.method=oscillator"],
     **{
         k: METHODS[k]
