@@ -16,12 +16,16 @@ from pyannote.metrics.diarization import DiarizationErrorRate
 
 from simulator import scenes, turns
 from speakercam.angles import apart_deg
+from speakercam.commands.locate import hear_file
 from speakercam.demo import film, voices
 from speakercam.demo.scene import Scene
+from speakercam.director.casting import Casting
+from speakercam.fusion.methods import fusion_for
 from speakercam.hearing.frames import RATE_HZ
+from speakercam.people import Person
 from speakercam.settings.load import dump
 
-AMI_START_S, AMI_S, FILMED_AMI_S, SPLICED_S = 240, 300, 90, 600
+AMI_START_S, AMI_S, SPLICED_S = 120, 600, 600
 BRIEF_S = 0.5
 
 
@@ -30,27 +34,31 @@ def _run(*words: object) -> str:
     return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def _diarised(scene: Scene, folder: Path) -> tuple[Annotation, Annotation, Timeline]:
+def _sound_of(scene: Scene, folder: Path) -> Path:
     if not (folder / "rig.yaml").exists():
         folder.mkdir(parents=True, exist_ok=True)
         soundfile.write(folder / "audio.flac", voices.record(scene), RATE_HZ)
         (folder / "rig.yaml").write_text(dump(film.rig(scene)))
-    _run("diarize", folder / "audio.flac", "--out", folder / "found.rttm")
+    return folder / "audio.flac"
+
+
+def _diarised(scene: Scene, folder: Path) -> tuple[Annotation, Annotation, Timeline]:
+    _run("diarize", _sound_of(scene, folder), "--out", folder / "found.rttm")
     truth = Annotation()
     for n, (seat, start_s, end_s) in enumerate(voices.spoken(scene)):
         truth[Segment(start_s, end_s), n] = seat
     return truth, load_rttm(folder / "found.rttm")["audio"], Timeline([Segment(0, scene.seconds)])
 
 
-def _ami_scenes(data: Path, seconds: float) -> Iterator[tuple[str, Scene]]:
+def _ami_scenes(data: Path) -> Iterator[tuple[str, Scene]]:
     for path in sorted((data / "audio/ami-turns").glob("*.rttm")):
-        yield path.stem, scenes.at_table(data, turns.from_rttm(path, AMI_START_S, seconds))
+        yield path.stem, scenes.at_table(data, turns.from_rttm(path, AMI_START_S, AMI_S))
 
 
 def ami(data: Path, work: Path) -> dict:
     """No collar, and overlap is scored."""
     rate, result = DiarizationErrorRate(), {}
-    for name, scene in _ami_scenes(data, AMI_S):
+    for name, scene in _ami_scenes(data):
         truth, found, whole = _diarised(scene, work / name)
         error = rate(truth, found, uem=whole)
         result[name] = {
@@ -141,10 +149,33 @@ def _directed(scene: Scene, folder: Path) -> dict:
 
 
 def cuts(data: Path, work: Path) -> dict:
-    return {
-        name: _directed(scene, work / f"{name}-filmed")
-        for name, scene in _ami_scenes(data, FILMED_AMI_S)
-    }
+    """Real hearing, fusion and casting, with everyone's place given and nobody's lips seen."""
+    result = {}
+    for name, scene in _ami_scenes(data):
+        settings, said = film.rig(scene), voices.spoken(scene)
+        people = [
+            Person(k, np.zeros(4), np.zeros(4), s.azimuth_deg, s.distance_m)
+            for k, s in enumerate(scene.seats)
+        ]
+        fusion, casting, shown = fusion_for(settings), Casting(), frozenset()
+        count, brief, framed = 0, 0, []
+        for heard in hear_file(_sound_of(scene, work / name), settings):
+            t_s, floor = heard.t_s, fusion.step(heard.t_s, [heard], people)
+            before, shown = (
+                shown,
+                casting.step(t_s, floor, range(len(people)), settings.director).ids,
+            )
+            count += shown != before
+            deserving = {k for k, a, b in said if a < t_s < b + 3 and b - a >= BRIEF_S}
+            brief += bool(shown - before - deserving)
+            framed += [k in shown for k, a, b in said if a + 1.5 < t_s < b]
+        result[name] = {
+            "cuts_a_minute": round(60 * count / scene.seconds, 1),
+            "brief_utterances": sum(b - a < BRIEF_S for _, a, b in said),
+            "undeserved_cuts": brief,
+            "on_talker": round(np.mean(framed), 3),
+        }
+    return result
 
 
 def harder(data: Path, work: Path) -> dict:

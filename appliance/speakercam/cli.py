@@ -132,6 +132,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # Our arrays are small: extra threads would only spin, and CPU is the budget.
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="speakercam: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
     try:

@@ -61,7 +61,8 @@ def _lips(
     stroke = in_time * np.diff(opening, prepend=0) / 0.35
     stroke += np.sqrt(1 - in_time**2) * busy * rng.normal(size=count)
     # A beard, a hand or a profile hides most of the movement.
-    vigour = np.exp(rng.normal(0, 0.3)) if rng.random() < 0.88 else rng.uniform(0, 0.4)
+    vigour = np.exp(rng.normal(0, 0.3)) if rng.random() < 0.82 else rng.uniform(0, 0.3)
+    vigour = vigour * (1 - at(_bursts(hops, rng.choice([0, 0, 0.08]), 4, rng), ends_s))
     restless = (
         at(_bursts(hops, rng.choice([0, 0.1, 0.4]), 2, rng), ends_s) + rng.uniform(0, 0.3) * busy
     )

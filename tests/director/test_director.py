@@ -140,3 +140,12 @@ def test_a_panoramas_group_shot_has_every_head_whole(columns):
     for p in people:
         copies = np.array([boxes.shifted(p.head, lap) for lap in (-3840, 0, 3840)])
         assert max(share_inside(copies, tile.crop).max() for tile in shot.tiles) > 0.98
+
+
+def test_a_lively_meeting_is_not_cut_to_pieces_and_long_turns_are_still_shown():
+    rng, turns, t = np.random.default_rng(0), [], 0.0
+    while t < 600:
+        turns.append((int(rng.integers(1, 4)), t, t := t + rng.choice([0.4, 1, 2, 3, 9])))
+    shots = direct(turns, 600)
+    assert len(story(shots)) <= 8 * 10
+    assert all(str(k) in story([shots[int(10 * b) - 1]])[0] for k, a, b in turns[:-1] if b - a > 5)

@@ -11,15 +11,17 @@ from speakercam.demo.film import write_recording
 from speakercam.demo.puppets import FACE_PX, puppet
 from speakercam.demo.scene import Line, Seat
 from speakercam.frame import Frame
+from speakercam.seeing.lips import Lips
 from speakercam.seeing.mouths import MouthHistory
 from speakercam.seeing.screens import in_bezel
 
 WORDS = "I would like to walk you through the plan for the coming quarter, one step at a time."
 
 
-def jaw_between(first_step, second_step, shift_px, turn_deg, light):
+def jaws_between(first_step, second_step, shift_px=0, turn_deg=0, light=1, yaw_deg=0):
     mouth = MouthHistory()
     mouth.add_sighting(0.0)
+    mouth.add_reading(0, Lips(0, 0.5, yaw_deg, 0))
     for n, step in enumerate((first_step, second_step)):
         sprite, (x, y) = puppet("collins", False, step)
         move = cv2.getRotationMatrix2D((x, y + 100), n * turn_deg, 1)
@@ -31,16 +33,20 @@ def jaw_between(first_step, second_step, shift_px, turn_deg, light):
             Frame.from_bgr(picture, 0.08 * n),
             np.add((x, y, x, y), FACE_PX * np.array([-0.5, -0.5, 0.5, 0.5])),
         )
-    return mouth.jaws[-1]
+    return mouth.jaws
 
 
 @given(st.floats(-3, 3), st.floats(-1.5, 1.5), st.floats(0.85, 1.15))
 def test_a_moving_head_or_changing_light_is_not_a_moving_mouth(shift_px, turn_deg, light):
     still, opens, shuts = (
-        jaw_between(*steps, shift_px, turn_deg, light) for steps in ((0, 0), (0, 4), (4, 0))
+        jaws_between(*steps, shift_px, turn_deg, light)[-1] for steps in ((0, 0), (0, 4), (4, 0))
     )
     assert still.activity < 0.4 < 1 < opens.activity
     assert shuts.drop < still.drop < opens.drop
+
+
+def test_a_profile_says_nothing_of_its_lips():
+    assert jaws_between(0, 0, yaw_deg=30) and not jaws_between(0, 0, yaw_deg=60)
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,9 @@ def _profile(data: Path, name: str) -> Portrait:
     x, y, w, h = (int(row[f"face_{key}"]) for key in ("cx", "cy", "w", "h"))
     picture = cv2.imread(str(folder / row["file"]))
     body = cv2.morphologyEx(
-        (picture[..., 0] < 140).astype(np.uint8), cv2.MORPH_OPEN, np.ones((11, 11))
+        ((picture[..., 0] < 140) | (picture[..., 2] > 1.12 * picture[..., 0])).astype(np.uint8),
+        cv2.MORPH_OPEN,
+        np.ones((11, 11)),
     )
     outline = max(cv2.findContours(body, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=len)
     mouth = x - round(0.3 * w * np.sign(int(row["pan_deg"]))), y + round(0.28 * h), w // 8

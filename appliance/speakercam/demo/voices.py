@@ -9,7 +9,7 @@ import numpy as np
 import pyroomacoustics
 import soundfile
 import soxr
-from scipy.signal import fftconvolve
+from scipy.signal import oaconvolve
 
 from speakercam.arrays import Floats
 from speakercam.demo.scene import PLAIN_ROOM, Line, Noise, Room, Scene
@@ -101,7 +101,7 @@ def through_room(
 ) -> Floats:
     """Samples x microphones, with the reverberation's tail."""
     response = _response(source_m, mics_m, room, facing).astype(np.float32)
-    heard: Floats = fftconvolve(sound[:, None].astype(np.float32), response, axes=0)
+    heard: Floats = oaconvolve(sound[:, None].astype(np.float32), response, axes=0)
     return heard
 
 

@@ -14,7 +14,9 @@ CROWD_S = 1.5  # three talkers for this long are a free-for-all
 EXCHANGE_S, EXCHANGE_TURNS = 9.0, 3  # this many changes of talker within the time are a dialogue
 REPLY_S = 2.0  # a dialogue's other half spoke no longer ago than this
 PARTNER_S, DIALOGUE_PARTNER_S = 2.0, 7.0  # silence after which someone leaves a two-shot
-
+# Past this many cuts in the last minute or so, each further one makes the director more patient:
+CALM_CUTS, CUT_MEMORY_S = 5.5, 60.0
+PATIENT_TURN_S, PATIENT_PARTNER_S = 0.6, 6.0  # with short remarks, and with a silent partner
 
 MOST_TILES, LAST_TALKERS = 12, 3
 EVERYONE = ("grid", "planes")  # modes with a tile each
@@ -36,6 +38,7 @@ class Casting:
         self._spoke_s: dict[int, float] = {}
         self._changes: deque[tuple[float, int]] = deque(maxlen=EXCHANGE_TURNS)
         self._since_s: dict[str, float] = {}
+        self._cuts = self._patience = 0.0
         self._far_end_s, self._mode = -math.inf, "speaker"
 
     def step(
@@ -47,10 +50,15 @@ class Casting:
         dialogue: Collection[int] = (),
     ) -> Cast:
         """`dialogue` is the pair that the conversation model finds talking with each other."""
+        cuts = self._cuts * math.exp((self._cut_s - t_s) / CUT_MEMORY_S)
+        self._patience = max(cuts - CALM_CUTS, 0)
+        least_s = settings.least_turn_s + PATIENT_TURN_S * self._patience
         turns = {
             k: turn
             for k, turn in floor.turns.items()
-            if k in present and turn.voiced_s - turn.start_s >= settings.least_turn_s
+            if k in present
+            and turn.voiced_s - turn.start_s
+            >= (settings.least_turn_s if k in self._cast.ids else least_s)
         }
         self._spoke_s = {k: s for k, s in self._spoke_s.items() if k in present}
         self._spoke_s |= {k: turn.voiced_s for k, turn in turns.items()}
@@ -74,7 +82,7 @@ class Casting:
         if wanted.ids == self._cast.ids:
             self._cast = wanted
         elif t_s - self._cut_s >= settings.hold_s or not self._cast.ids <= set(present):
-            self._cast, self._cut_s = wanted, t_s
+            self._cast, self._cut_s, self._cuts = wanted, t_s, cuts + 1
         return self._cast._replace(talking=frozenset(turns))
 
     def _presenter(self, present: Collection[int], talking: list[int]) -> Cast:
@@ -127,6 +135,14 @@ class Casting:
             return Cast(exchange, "a dialogue")
         if len(shown) == 2 and talker in shown:
             stay_s = DIALOGUE_PARTNER_S if self._cast.reason == "a dialogue" else PARTNER_S
-            if silent_s(shown) < stay_s:
+            if silent_s(shown) < stay_s + PATIENT_PARTNER_S * self._patience:
                 return self._cast
+        last = max(shown, key=lambda k: self._spoke_s.get(k, -math.inf), default=talker)
+        if (
+            self._patience > 0.5
+            and shown
+            and talker not in shown
+            and silent_s(frozenset([last])) < REPLY_S
+        ):
+            return Cast(frozenset([last, talker]), "a lively exchange")
         return Cast(frozenset([talker]), f"person {talker} is talking")

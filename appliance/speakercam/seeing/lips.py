@@ -7,7 +7,7 @@ from speakercam import boxes
 from speakercam.arrays import Floats
 from speakercam.frame import Frame
 from speakercam.people import Mouth
-from speakercam.seeing.mesh import MeshReader
+from speakercam.seeing.mesh import CROP_FACES, MeshReader
 
 MOST_YAW_DEG = 55
 OPEN_GAP = 0.10
@@ -22,6 +22,7 @@ class Lips:
     width: float  # of the mouth, over the span of the eyes
     yaw_deg: float
     roll_rad: float
+    aside: float = 0.0  # of the mouth from the middle of the head, in face heights
 
     @property
     def readable(self) -> bool:
@@ -50,6 +51,7 @@ class LipReader:
             width=math.hypot(*mouth) / math.hypot(*eyes),
             yaw_deg=math.degrees(math.atan2(cheeks[2], cheeks[0])),
             roll_rad=min(max(roll_rad + math.atan2(eyes[1], eyes[0]), -0.8), 0.8),
+            aside=CROP_FACES * (float(points[UPPER_LIP, 0].mean()) / len(mesh.picture) - 0.5),
         )
 
     def read_still(self, frame: Frame, head: Floats) -> Lips | None:

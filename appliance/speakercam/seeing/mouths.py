@@ -15,7 +15,7 @@ from speakercam.seeing.lips import Lips
 
 FRESH_S = 1.5  # how long a reading stands for the mouth's state
 WATCH_S, CONSECUTIVE_S = 0.06, 0.25  # the least and most time between cut-outs that are compared
-LEAST_HEAD_PX = 24
+FACING_DEG, LEAST_FACING = 45, 0.6  # in profile the mouth is elsewhere, and would pass for still
 STRAYED = 0.1  # of a face's height, before the cut-out follows it
 MOST_HEAD_CHANGE = 0.08  # beyond it the face turned or was covered, and the mouth is lost
 KEPT_JAWS, MOTION_JAWS = 6, 4
@@ -28,6 +28,7 @@ class MouthHistory:
         self.face_shows = False
         self.jaws: tuple[Jaw, ...] = ()  # the newest last
         self._masked, self._sightings = 0.0, 0
+        self._facing, self._aside, self._readings = 0.0, 0.0, 0
         self._watched_s = -math.inf
         self._head: Floats = np.zeros(4)
         self._patch: Floats = np.zeros(0)
@@ -43,16 +44,21 @@ class MouthHistory:
             self._masked += (masked - self._masked) / self._sightings
 
     def add_reading(self, t_s: float, lips: Lips | None) -> None:
-        self.lips, self.read_s = lips, t_s
+        self.lips, self.read_s, self._readings = lips, t_s, min(self._readings + 1, 3)
+        faces = lips is not None and abs(lips.yaw_deg) < FACING_DEG
+        self._facing += (faces - self._facing) / self._readings
+        if lips and faces:
+            self._aside += (lips.aside - self._aside) / self._readings
 
     def watch(self, frame: Frame, head: Floats) -> None:
         """Call with every frame."""
         t_s, tall = frame.t_s, head[3] - head[1]
         if t_s - self._watched_s < WATCH_S:
             return
-        if self.masked or not self.face_shows or tall < LEAST_HEAD_PX:
+        if self.masked or not self.face_shows or self._facing < LEAST_FACING:
             self.jaws = ()
             return
+        head = boxes.shifted(head, self._aside * tall)
         if np.abs(head - self._head).max() > STRAYED * tall:
             self._head = head
         size = PATCH_PX, PATCH_PX
