@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test test-vm bench lint format docs lock wheel models clean
+.PHONY: demo test test-vm bench bench-sound bench-turns talk-model lint format docs lock wheel models clean
 
 demo: $(READY)  ## compose a meeting, direct it, and leave demo/directed.mp4
 	$(BIN)/speakercam demo --out demo
@@ -16,6 +16,14 @@ test-vm: $(READY)  ## the USB gadget and real drivers, in a QEMU guest
 
 bench: $(READY)
 	$(BIN)/python tools/bench_live.py $(BENCH)
+
+bench-sound bench-turns: .venv-bench/.ready  ## need SPEAKERCAM_DATA; see docs/sound.md
+	OPENBLAS_NUM_THREADS=1 .venv-bench/bin/python tools/$(subst -,_,$@).py '$(SPEAKERCAM_DATA)' $(BENCH)
+
+.venv-bench/.ready: $(READY) tools/requirements.txt
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --editable '.[live,demo]' --requirement tools/requirements.txt
+	touch $@
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -51,12 +59,16 @@ $(READY): $(VENV)/.locked pyproject.toml hatch_build.py $(wildcard models/*.tfli
 models: $(READY) .venv-models/.ready
 	PYTHONPATH=appliance:models .venv-models/bin/python -m recipe $(RECIPE)
 
+talk-model: $(READY) .venv-models/.ready  ## see models/talk.md
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=models:tools $(BIN)/python -m talk.listen '$(SPEAKERCAM_DATA)' build/talk
+	PYTHONPATH=appliance:models .venv-models/bin/python -m talk.fit build/talk models/talk.safetensors
+
 .venv-models/.ready: models/requirements.txt
 	$(PYTHON) -m venv .venv-models
 	.venv-models/bin/pip install --quiet --requirement $<
 	touch $@
 
 clean:
-	rm -rf $(VENV) .venv-models build dist demo appliance/speakercam/weights appliance/speakercam/profiles
+	rm -rf $(VENV) .venv-models .venv-bench build dist demo appliance/speakercam/weights appliance/speakercam/profiles
 
 include $(wildcard image/*.mk tools/*.mk)
