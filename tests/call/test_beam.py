@@ -36,10 +36,12 @@ def two():
     )
 
 
-def steered(sound, aims_at):
+def steered(sound, aims_at, rival=False):
     beam, out = Beam(np.array(RING)), []
     for n, chunk in enumerate(np.pad(sound, ((0, CHUNK), (0, 0))).reshape(-1, CHUNK, 4)):
         beam.aim(aims_at(n))
+        if rival:
+            beam.expect_rival()
         out.append(beam(chunk, hold_open=False))
     return np.concatenate(out[1:])
 
@@ -55,13 +57,18 @@ def test_an_open_beam_is_the_first_microphone(two):
 
 
 def test_a_rival_is_turned_down(two):
-    kept, rival = gains_db(steered(sum(two), lambda _: [40]), two)
+    kept, rival = gains_db(steered(sum(two), lambda _: [40], rival=True), two)
     assert kept > -5
     assert rival < kept - 12
 
 
 def test_neither_of_two_talkers_is_lost(two):
     assert gains_db(steered(sum(two), lambda _: [40, 150]), two).min() > -4
+
+
+@pytest.mark.parametrize("wiring", [(1, 0.6, 1.5, 0.8), (1, -1, 1, 1)])
+def test_mismatched_or_inverted_microphones_do_not_lose_the_talker(two, wiring):
+    assert gains_db(steered(two[0] * wiring, lambda _: [40]), two[:1]) > -3
 
 
 def test_changes_of_aim_make_no_click():

@@ -24,6 +24,9 @@ MOVED_DEG = 2.0
 OPEN_STEP, CLOSE_STEP = 0.34, 0.1  # a chunk
 RIVAL_MEMORY, RIVAL_RANGE = math.exp(-CHUNK / RATE_HZ / 2.0), (0.2, 0.4)
 LEAST_GAIN = 0.1
+EXPECTED_CHUNKS = 500  # for which a rival who has been heard is still expected
+LOST_RANGE = (0.55, 0.75)  # with none expected, so large a share means a miswired array
+LEVEL_CHUNKS, MOST_TRIM = 1000, 3.0
 
 
 def _windows() -> tuple[Floats, Floats]:
@@ -55,9 +58,15 @@ class Beam:
         self._aims_deg: dict[int, float] = {}
         self._used = np.zeros(1, np.int64)
         self._sound = np.zeros((FRAME, mics), np.float32)
-        self._overlap, self._tail = np.zeros(CHUNK, np.float32), np.zeros(BINS)
+        self._overlap: Floats = np.zeros(CHUNK, np.float32)
+        self._tail = np.zeros(BINS)
         self._chunks, self._closed, self._aimed = 0, 0.0, False
-        self._rival, self._onsets = 0.0, 1e-12
+        self._rival, self._onsets, self._expected = 0.0, 1e-12, 0
+        self._powers, self._trims = np.full(mics, 1e-12), np.ones(mics, np.float32)
+
+    def expect_rival(self) -> None:
+        """A voice that is not wanted is being heard."""
+        self._expected = EXPECTED_CHUNKS
 
     def aim(self, bearings_deg: Sequence[float]) -> None:
         """With none, the beam opens to the whole room."""
@@ -90,12 +99,14 @@ class Beam:
     def __call__(self, chunk: Floats, hold_open: bool) -> Floats:
         """From CHUNK samples x microphones, the CHUNK before them."""
         self._sound[:-CHUNK], self._sound[-CHUNK:] = self._sound[CHUNK:], chunk[:, self._mics]
+        self._expected = max(self._expected - 1, 0)
         step = CLOSE_STEP if self._aimed and not hold_open else -OPEN_STEP
         self._closed = min(max(self._closed + step, 0), 1)
         played = (self._sound[:, 0] * ANALYSIS)[-2 * CHUNK :]
         if self._closed:
             steered = self._steer(np.fft.rfft(self._sound * ANALYSIS[:, None], axis=0))
-            played += self._closed * (np.fft.irfft(steered)[-2 * CHUNK :] - played)
+            trust = 1 if self._expected else 1 - self._rivalry(*LOST_RANGE)
+            played += self._closed * trust * (np.fft.irfft(steered)[-2 * CHUNK :] - played)
         played *= SYNTHESIS
         out: Floats = self._overlap + played[:CHUNK]
         self._overlap = played[CHUNK:]
@@ -104,7 +115,9 @@ class Beam:
     def _steer(self, cells: Complexes) -> Complexes:
         used, shares, out = self._used, self._shares, np.empty(BINS, np.complex64)
         if self._chunks % FIT_CHUNKS == 0:
+            self._match_levels(cells)
             shapes.fit(self._learned, self._priors, used, self._lower, self._scales, self._beams)
+        cells *= self._trims
         shapes.share(
             cells, used, self._lower, self._scales, self._beams, shares, self._misfits, out
         )
@@ -113,10 +126,19 @@ class Beam:
             self._weigh_rival(np.abs(cells[:, 0]))
         self._chunks += 1
         # Muting cells roughens a voice, so it is done only as far as a rival has been heard.
-        low, high = RIVAL_RANGE
-        if (depth := (self._rival / self._onsets - low) / (high - low)) > 0:
-            out *= np.maximum((1 - shares[0]) ** (0.5 * min(depth, 1)), LEAST_GAIN)
+        if self._expected and (depth := self._rivalry(*RIVAL_RANGE)):
+            out *= np.maximum((1 - shares[0]) ** (0.5 * depth), LEAST_GAIN)
         return out
+
+    def _match_levels(self, cells: Complexes) -> None:
+        """Microphones so close together hear a room equally loudly, whatever their gains say."""
+        power = np.square(np.abs(cells[slice(*shapes.VOICE_BINS)])).sum(0)
+        self._powers += (power + 1e-12 - self._powers) * FIT_CHUNKS / LEVEL_CHUNKS
+        self._trims[:] = np.sqrt(self._powers[0] / self._powers).clip(1 / MOST_TRIM, MOST_TRIM)
+
+    def _rivalry(self, low: float, high: float) -> float:
+        """From 0 to 1, as the share of onsets that are no talker's goes from `low` to `high`."""
+        return min(max((self._rival / self._onsets - low) / (high - low), 0), 1)
 
     def _weigh_rival(self, level: Floats) -> None:
         """Reverberation is also nobody's, but unlike a rival it never starts afresh."""

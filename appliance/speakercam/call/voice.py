@@ -38,6 +38,8 @@ class VoiceCleaner:
         self._cue += 0.25 * (cue - self._cue)
         doubtful = self._nobody and heard.far_end and self._cue < CUTS_IN
         self._nobody = doubtful or not heard.talkers_deg
+        if heard.far_end and self._echo_left <= 0:
+            self._beam.expect_rival()
         if self._steers and (heard.talkers_deg or not heard.far_end):
             self._beam.aim(heard.talkers_deg)
 

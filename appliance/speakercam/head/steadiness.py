@@ -49,14 +49,7 @@ class Steadiness:
             return ()
         if self._t_s - self.moved_s >= RINGS_S:
             return heard
-        return [
-            replace(
-                h,
-                talkers_deg=(),
-                cues=h.cues and h.cues._replace(weights=GENTLE_TRUST * h.cues.weights),
-            )
-            for h in heard
-        ]
+        return [replace(h.trusted(GENTLE_TRUST), talkers_deg=()) for h in heard]
 
     def cover(self, frame: Frame, shot: Shot, size: Size, hide: bool) -> Held | None:
         """The last good picture, for as long as this one is hidden and while it fades in."""

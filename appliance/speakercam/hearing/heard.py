@@ -1,6 +1,6 @@
 """What hearing hands to fusion, whichever method is listening."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from speakercam.arrays import Floats
@@ -30,6 +30,14 @@ class Heard:
     cues: Cues | None = None  # this step alone: quick, and noisy
     far_end: bool = False  # the loudspeaker is playing
     detail: Detail | None = None
+
+    def trusted(self, share: Floats | float) -> "Heard":
+        """With the evidence scaled by one share, or by one for each of the cues' azimuths."""
+        return replace(
+            self,
+            cues=self.cues and self.cues._replace(weights=share * self.cues.weights),
+            detail=self.detail and self.detail._replace(votes=share * self.detail.votes),
+        )
 
 
 class Locator(Protocol):

@@ -23,8 +23,4 @@ def shut_out(heard: Heard, zones: Sequence[Zone]) -> Heard:
     local = _outside(np.array(heard.talkers_deg), zones)
     talkers_deg = tuple(a for a, kept in zip(heard.talkers_deg, local, strict=True) if kept)
     heard = replace(heard, talkers_deg=talkers_deg, far_end=heard.far_end or not local.all())
-    if cues := heard.cues:
-        kept = _outside(cues.azimuths_deg, zones)
-        detail = heard.detail and heard.detail._replace(votes=heard.detail.votes * kept)
-        heard = replace(heard, cues=cues._replace(weights=cues.weights * kept), detail=detail)
-    return heard
+    return heard.trusted(_outside(heard.cues.azimuths_deg, zones)) if heard.cues else heard
