@@ -4,14 +4,15 @@ import math
 import threading
 
 import numpy as np
-import soxr
 
 from speakercam.arrays import Floats
+from speakercam.call.stretch import Stretcher
 from speakercam.devices.interfaces import Outlet
 
 MOST_DRIFT = 0.002
 SETTLE_S, SMOOTH_S = 20.0, 2.0  # slow, so that neither ears nor the echo canceller notice
-JUMP_S = 0.08
+JUMP_S = 0.025
+REVIEW_S = 0.5  # how long a queue has to be out before it is put right at a stroke
 
 
 class SampleClock:
@@ -38,33 +39,59 @@ class SampleClock:
 
 
 class Bridge:
-    """Feeds an outlet that has its own clock, stretching the sound so that its queue stays level."""
+    """Feeds an outlet that has its own clock, stretching the sound so that its queue stays level.
 
-    def __init__(self, outlet: Outlet, rate_hz: int, queue_s: float) -> None:
+    Stretching would take a minute to undo a hold-up or a jump. So a queue that stays out by more
+    than `slack`, a share of its length, is cut or padded.
+    """
+
+    def __init__(self, outlet: Outlet, rate_hz: int, queue_s: float, slack: float = 0.2) -> None:
         self._outlet, self._rate_hz, self._target_s = outlet, rate_hz, queue_s
-        self._resampler = soxr.ResampleStream(
-            rate_hz * (1 + MOST_DRIFT), outlet.rate_hz, 1, vr=True
-        )
-        self._excess_s, self._started = 0.0, False
+        self._stretch, self._faster = Stretcher(rate_hz, outlet.rate_hz), 0.0
+        self._excess_s, self._drift, self._started = 0.0, 0.0, False
+        self._slack_s, self._unwanted = slack * queue_s, 0
+        self._levels_s: list[float] = []
+        self._review_s = REVIEW_S
         self.gaps = 0
 
     def write(self, samples: Floats) -> None:
+        if self._unwanted:
+            cut = min(self._unwanted, len(samples))
+            samples, self._unwanted = samples[cut:], self._unwanted - cut
+        if not len(samples):
+            return
         queued_s, block_s = self._outlet.queued_s(), len(samples) / self._rate_hz
-        if (
-            queued_s > 3 * self._target_s + 0.1
-        ):  # nobody is taking it; a backlog would only be delay
+        if queued_s > 3 * self._target_s + 0.1:  # nobody is taking it, and a backlog is only delay
             return
         if queued_s <= 0:
             self.gaps += self._started
-            self._outlet.write(np.zeros(round(self._target_s * self._outlet.rate_hz), np.float32))
-            self._started, queued_s = True, self._target_s
-        self._excess_s += min(block_s / SMOOTH_S, 1) * (queued_s - self._target_s - self._excess_s)
-        faster = min(max(self._excess_s / SETTLE_S, -MOST_DRIFT), MOST_DRIFT)
-        self._resampler.set_io_ratio(self._rate_hz * (1 + faster), self._outlet.rate_hz)
-        if len(
-            stretched := self._resampler.resample_chunk(np.ascontiguousarray(samples, np.float32))
-        ):
+            self._pad(self._target_s)
+            self._started, queued_s, self._levels_s = True, self._target_s, []
+        self._steer(queued_s - self._target_s, block_s)
+        if len(stretched := self._stretch(samples, self._faster)):
             self._outlet.write(stretched)
+
+    def _pad(self, seconds: float) -> None:
+        self._outlet.write(np.zeros(round(seconds * self._outlet.rate_hz), np.float32))
+
+    def _steer(self, excess_s: float, block_s: float) -> None:
+        self._levels_s.append(excess_s)
+        self._review_s -= block_s
+        if self._review_s > 0:
+            return
+        levels_s, self._levels_s, self._review_s = self._levels_s, [], REVIEW_S
+        if min(levels_s) > self._slack_s:
+            self._unwanted = round(min(levels_s) * self._rate_hz)
+        elif max(levels_s) < -self._slack_s:
+            self._pad(-max(levels_s))
+        mean_s = min(max(sum(levels_s) / len(levels_s), -self._slack_s), self._slack_s)
+        self._excess_s += REVIEW_S / SMOOTH_S * (mean_s - self._excess_s)
+        self._drift = _possible(self._drift + self._excess_s * REVIEW_S / (2 * SETTLE_S) ** 2)
+        self._faster = _possible(self._drift + self._excess_s / SETTLE_S)
+
+
+def _possible(drift: float) -> float:
+    return min(max(drift, -MOST_DRIFT), MOST_DRIFT)
 
 
 class ReferenceLine:
@@ -82,6 +109,8 @@ class ReferenceLine:
             self._queue = np.concatenate([self._queue, samples])
 
     def take(self, count: int) -> Floats:
+        if not len(self._queue):
+            return np.zeros(count, np.float32)
         with self._lock:
             taken, self._queue = self._queue[:count], self._queue[count:]
         return taken if len(taken) == count else np.pad(taken, (0, count - len(taken)))

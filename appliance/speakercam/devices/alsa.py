@@ -23,12 +23,13 @@ PLAYBACK_RATE_HZ = 48_000
 
 def to_floats(data: bytes, encoding: str, channels: int) -> Floats:
     if encoding == "S16_LE":
-        words = np.frombuffer(data, "<i2").astype(np.int32) << 16
+        words = np.frombuffer(data, "<i2")
     elif encoding == "S24_3LE":
         words = np.pad(np.frombuffer(data, np.uint8).reshape(-1, 3), ((0, 0), (1, 0))).view("<i4")
     else:  # S24_LE leaves its top byte undefined
         words = np.frombuffer(data, "<i4") << (8 if encoding == "S24_LE" else 0)
-    samples: Floats = words.astype(np.float32).reshape(-1, channels) * np.float32(2**-31)
+    samples: Floats = words.astype(np.float32).reshape(-1, channels)
+    samples *= 2.0 ** (1 - 8 * words.itemsize)
     return samples
 
 
@@ -127,7 +128,7 @@ class AlsaPlayback:
         return max(self._room - free, 0) / self.rate_hz if free >= 0 else 0.0
 
     def write(self, samples: Floats) -> None:
-        data = (np.clip(samples, -1, 1) * 32767).astype("<i2").tobytes()
+        data = (np.minimum(np.maximum(samples, -1), 1) * 32767).astype("<i2").tobytes()
         with _as_device_error(self._name):
             if self._pcm.write(data) == -errno.EPIPE:
                 self._pcm.write(data)

@@ -9,7 +9,7 @@ import numpy as np
 from turbojpeg import TJFLAG_FASTDCT, TurboJPEG
 
 from speakercam.errors import BadInput
-from speakercam.frame import Frame
+from speakercam.frame import Frame, Size
 
 BEST_QUALITY, WORST_QUALITY = 85, 5
 FULL_LUMA = np.clip((np.arange(256) - 16) * 255 / 219, 0, 255).round().astype(np.uint8)
@@ -24,6 +24,15 @@ def _library() -> Any:
         return TurboJPEG()
     except RuntimeError as error:
         raise BadInput("libjpeg-turbo is missing: sudo apt-get install libturbojpeg0") from error
+
+
+def size_of(data: bytes) -> Size | None:
+    """What its header claims."""
+    try:
+        width, height, *_ = _library().decode_header(data)
+    except OSError:
+        return None
+    return width, height
 
 
 def decode(t_s: float, data: bytes) -> Frame | None:

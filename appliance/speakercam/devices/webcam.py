@@ -1,5 +1,6 @@
 """Any V4L2 camera that sends MJPEG or YUYV."""
 
+import math
 import select
 import time
 from collections.abc import Iterable
@@ -12,13 +13,14 @@ import numpy as np
 from speakercam.arrays import Pixels
 from speakercam.devices import jpeg, sysfs, v4l2
 from speakercam.errors import DeviceError
-from speakercam.frame import Colours, Frame
+from speakercam.frame import Colours, Frame, Size
 from speakercam.settings.schema import CameraSettings
 
 MJPEG, YUYV = b"MJPG", b"YUYV"
 BRIGHTNESS, POWER_LINE, EXPOSURE_MAY_SLOW = 0x00980900, 0x00980918, 0x009A0903
 MOST_BRIGHTENING = 0.25  # of the control's range, either way
 FIRST_FRAME_S, NEXT_FRAME_S = 3.0, 1.0
+USUAL_LAG_S, MOST_LAG_S = 1 / 30, 0.2  # from a frame's stamp to its arrival
 
 
 def best_mode(
@@ -95,6 +97,7 @@ class Webcam:
         link = f", USB at {sysfs.attribute(usb, 'speed')} Mb/s" if usb else ""
         self.name = f"{name}, {w}x{h} {self._fourcc.decode()} {mode.fps:.0f} fps{link}"
         self._brightening, self._patience_s = 0.0, FIRST_FRAME_S
+        self._t_s, self._claimed = 0.0, self._size
         self.brighten(0)
 
     def _set_up(self, settings: CameraSettings, mode: v4l2.Mode) -> None:
@@ -130,15 +133,23 @@ class Webcam:
             return None
         data, now_s = node.buffers[filled.number][: filled.used], time.monotonic()
         node.queue(filled.number)
-        t_s = filled.t_s if 0 <= now_s - filled.t_s < 1 else now_s
+        t_s = filled.t_s if 0 <= now_s - filled.t_s < MOST_LAG_S else now_s - USUAL_LAG_S
+        self._t_s = t_s = max(t_s, self._t_s + 1e-3)  # a camera's clock may jump, even backwards
         if filled.damaged:
             return None
         if self._fourcc == MJPEG:
-            return jpeg.decode(t_s, data)
+            return jpeg.decode(t_s, data) if self._believable(jpeg.size_of(data)) else None
         (w, h), size = self._size, self._row_bytes * self._size[1]
         if len(data) < size:
             return None
         return from_yuyv(t_s, np.frombuffer(data, np.uint8, size).reshape(h, -1)[:, : 2 * w])
+
+    def _believable(self, size: Size | None) -> bool:
+        """One bad byte can claim gigabytes. A camera may be a little off its mode, but steadily."""
+        if size is None or math.prod(size) > 2 * math.prod(self._size):
+            return False
+        before, self._claimed = self._claimed, size
+        return size in (self._size, before)
 
     def close(self) -> None:
         self._node.close()

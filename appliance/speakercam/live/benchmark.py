@@ -6,10 +6,15 @@ from collections.abc import Callable
 import numpy as np
 
 from speakercam.call.beam import CHUNK, Beam
+from speakercam.call.stretch import Stretcher
 from speakercam.devices import jpeg
 from speakercam.frame import Frame, blank
+from speakercam.fusion.learned import LearnedFusion
 from speakercam.hearing.frames import RATE_HZ
+from speakercam.hearing.heard import Heard
 from speakercam.hearing.listener import Listener
+from speakercam.hearing.shape import ArrayShape
+from speakercam.people import Person
 from speakercam.seeing import jaw
 from speakercam.seeing.detector import Detector
 from speakercam.seeing.lips import LipReader
@@ -18,13 +23,13 @@ from speakercam.settings.schema import Settings
 SQUARE = ((0.04, 0, 0), (0, 0.04, 0), (-0.04, 0, 0), (0, -0.04, 0))
 
 
-def hear_noise(settings: Settings) -> Callable[[], object]:
+def hear_noise(settings: Settings) -> Callable[[], list[Heard]]:
     """A job that listens to a second of noise."""
     array = {"mics_m": settings.array.mics_m or SQUARE, "reference_channel": 16}
     listener = Listener(Settings.model_validate({"array": array}), RATE_HZ)
     noise = np.random.default_rng(0).normal(0, 0.01, (RATE_HZ, 17)).astype(np.float32)
 
-    def job() -> object:
+    def job() -> list[Heard]:
         listener.feed(noise)
         return list(listener.poll())
 
@@ -33,8 +38,10 @@ def hear_noise(settings: Settings) -> Callable[[], object]:
 
 def load_kernels(settings: Settings) -> None:
     """Run each once. Compiled in the middle of a call, one would pass for a hung driver."""
-    hear_noise(settings)()
+    heard, head = hear_noise(settings)(), np.array([0.0, 0, 100, 100])
+    LearnedFusion(ArrayShape(np.array(SQUARE))).step(1, heard, [Person(1, head, head, 90.0, 2.0)])
     jaw.compare(*np.ones((2, jaw.PATCH_PX, jaw.PATCH_PX), np.float32))
+    Stretcher(RATE_HZ, RATE_HZ)(np.zeros(CHUNK))
     beam = Beam(np.array(SQUARE))
     beam.aim([90.0])
     beam(np.ones((CHUNK, len(SQUARE)), np.float32), hold_open=False)

@@ -32,18 +32,18 @@ Tap = Callable[[float, Floats], None]  # when a block ended, and its samples at 
 class UsbMicrophone:
     """Open while the laptop records. Its failures must not cost us the array."""
 
-    def __init__(self, rig: Rig, buffer_ms: int) -> None:
-        self._rig, self._buffer_ms, self._opened = rig, buffer_ms, ExitStack()
+    def __init__(self, rig: Rig) -> None:
+        self._rig, self._opened = rig, ExitStack()
         self._bridge: Bridge | None = None
         self._retry_s, self.gaps = 0.0, 0
 
-    def send(self, voice: Floats) -> None:
+    def send(self, voice: Floats, buffer_ms: int) -> None:
         try:
             if self._bridge is None and self._rig.laptop and time.monotonic() > self._retry_s:
                 outlet = self._opened.enter_context(
-                    closing(self._rig.laptop.open_microphone(self._buffer_ms))
+                    closing(self._rig.laptop.open_microphone(buffer_ms))
                 )
-                self._bridge = Bridge(outlet, RATE_HZ, self._buffer_ms / 1000)
+                self._bridge = Bridge(outlet, RATE_HZ, buffer_ms / 1000)
             if self._bridge:
                 self._bridge.write(voice)
                 self.gaps = self._bridge.gaps
@@ -58,7 +58,7 @@ class UsbMicrophone:
 
 class Ears:
     def __init__(self, rig: Rig, settings: Settings, reference: ReferenceLine) -> None:
-        self._rig, self.settings, self._reference = rig, settings, reference
+        self._rig, self.settings, self.reference = rig, settings, reference
         self.keeper = Keeper("array", self._use)
         self.laptop = Stream()
         self.locating = False
@@ -69,7 +69,8 @@ class Ears:
         self.channels = self.overruns = self.gaps = 0
         self._heard: deque[Heard] = deque(maxlen=32)
         self._newest: Heard | None = None  # until the beam has taken it
-        self._listening: tuple[Listener, SampleClock] | None = None
+        self._listening: tuple[Listener, SampleClock, float] | None = None  # and its first sample
+        self._usb, self._session = UsbMicrophone(rig), Session()
         self._hearing = threading.Thread(target=self._listen, name="hearing", daemon=True)
         self._hearing.start()
 
@@ -88,34 +89,36 @@ class Ears:
         while True:
             time.sleep(STEP_S / 2)
             if listening := self._listening:
-                listener, clock = listening
+                listener, clock, start_s = listening
                 for heard in listener.poll():
                     self._newest = heard
                     if self.locating:
-                        self._heard.append(replace(heard, t_s=heard.t_s + clock.offset_s))
+                        t_s = start_s + heard.t_s + clock.offset_s
+                        self._heard.append(replace(heard, t_s=t_s))
 
     def _use(self, session: Session) -> None:
-        with (
-            closing(self._rig.open_array(self.settings)) as array,
-            closing(UsbMicrophone(self._rig, self.settings.sound.buffer_ms)) as usb,
-        ):
-            try:
-                self._capture(session, array, usb)
-            finally:
-                self._listening = None
+        self._session = session
+        self._let_go()  # of whatever a hung thread still holds
+        try:
+            with closing(self._rig.open_array(self.settings)) as array:
+                self._capture(session, array)
+        finally:
+            if self._session is session:  # one that hung may wake long after it was replaced
+                self._let_go()
 
-    def _capture(self, session: Session, array: Microphones, usb: UsbMicrophone) -> None:
+    def _let_go(self) -> None:
+        self._listening = None
+        self._usb.close()
+
+    def _capture(self, session: Session, array: Microphones) -> None:
         check = ArrayCheck(self.settings.array, array.profiles, array.channels)
-        self.health, clock, cleaner = (
-            check.health,
-            SampleClock(RATE_HZ),
-            VoiceCleaner(self.settings),
-        )
+        self.health, cleaner = check.health, VoiceCleaner(self.settings)
+        clock = SampleClock(RATE_HZ)
         resampler = soxr.ResampleStream(array.rate_hz, RATE_HZ, array.channels, quality="LQ")
         second: list[Floats] = []
         gathered = 0
         built: object = None
-        self._reference.close()
+        self.reference.close()
         self.channels, self.levels_db = array.channels, []
         while session.active:
             (samples, after_gap), now_s = array.read(), time.monotonic()
@@ -123,7 +126,7 @@ class Ears:
                 break
             self.overruns += after_gap
             samples = samples if array.rate_hz == RATE_HZ else resampler.resample_chunk(samples)
-            sound = np.column_stack([samples, self._far_end(samples)])
+            sound = np.concatenate([samples, self._far_end(samples)[:, None]], 1)
             clock.tick(now_s, len(sound), after_gap)
             second.append(sound)
             if (gathered := gathered + len(sound)) >= RATE_HZ:
@@ -143,28 +146,27 @@ class Ears:
                 cleaner.use(settings, self.health.voice_channel)
                 self._listening = self._newest = None
                 if wanted[-1] and usable.mics_m:
-                    self._listening = Listener(settings, RATE_HZ), SampleClock(RATE_HZ)
+                    start_s = clock.now_s - clock.offset_s - len(sound) / RATE_HZ
+                    self._listening = Listener(settings, RATE_HZ), clock, start_s
             if self._listening:
-                self._listening[1].tick(now_s, len(sound), after_gap)
                 self._listening[0].feed(sound)
-            self._pass_on(clock.now_s, sound, cleaner, usb)
+            self._pass_on(clock.now_s, sound, cleaner)
 
     def _far_end(self, samples: Floats) -> Floats:
         """The array's own reference is exact, but carries only what the array itself plays."""
-        ours, channel = self._reference.take(len(samples)), self.health.array.reference_channel
+        ours, channel = self.reference.take(len(samples)), self.health.array.reference_channel
         return ours if channel is None or self.settings.sound.speaker else samples[:, channel]
 
     def _examine(self, check: ArrayCheck, sound: Floats) -> None:
+        sound = np.asfortranarray(sound)  # by channel, it is measured five times as fast
         self.health = check.listen(sound[:, :-1])
         self.levels_db = [round(20 * math.log10(level + 1e-6)) for level in sound.std(0).tolist()]
 
-    def _pass_on(
-        self, t_s: float, sound: Floats, cleaner: VoiceCleaner, usb: UsbMicrophone
-    ) -> None:
+    def _pass_on(self, t_s: float, sound: Floats, cleaner: VoiceCleaner) -> None:
         if tap := self.raw_tap:
             tap(t_s, sound)
         if not self.laptop.active:
-            usb.close()
+            self._usb.close()
         if self.laptop.active or self.voice_tap:
             newest, self._newest = self._newest, None
             if newest:
@@ -173,5 +175,5 @@ class Ears:
             if tap := self.voice_tap:
                 tap(t_s, voice[:, None])
             if self.laptop.active:
-                usb.send(voice)
-                self.gaps = usb.gaps
+                self._usb.send(voice, self.settings.sound.buffer_ms)
+                self.gaps = self._usb.gaps

@@ -16,6 +16,7 @@ from speakercam.settings.schema import Settings
 
 RATE_HZ = 48_000
 REFERENCE_SHARE = 0.6  # of the loudspeaker's queue, so that the reference always leads its echo
+REFERENCE_SLACK = 0.5  # over a period, by which its queue steps when the two threads change order
 
 
 def _test_sound() -> Iterator[Floats]:
@@ -53,7 +54,7 @@ class Loudspeaker:
         with closing(self._rig.open_loudspeaker(self.settings)) as outlet, closing(sound):
             bridges = (
                 Bridge(outlet, RATE_HZ, queue_s),
-                Bridge(self._reference, RATE_HZ, REFERENCE_SHARE * queue_s),
+                Bridge(self._reference, RATE_HZ, REFERENCE_SHARE * queue_s, REFERENCE_SLACK),
             )
             for block in sound:
                 if not session.alive(self.settings.sound.speaker or "the array's output"):
