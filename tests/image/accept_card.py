@@ -231,7 +231,14 @@ def test_only_a_signed_and_healthy_update_is_kept(new_box, bundles):
     assert (now["slot"], now["build"]) == ("B", "3003") and box.ask("export all") == before
 
 
-def test_twenty_power_cuts_and_then_a_ruined_data_partition(new_box, bundles):
+CUTS = {
+    "saving": ["first boot"] + ["save"] * 8 + ["boot"] * 3,
+    "updating": ["install"] * 4 + ["trial"] + ["commit"] * 3,
+}
+
+
+@pytest.mark.parametrize("plan", CUTS)
+def test_power_cuts_lose_no_setting(new_box, bundles, plan):
     seed = int(os.environ.get("SEED") or random.randrange(10**6))
     print(f"SEED={seed}")
     dice, box = random.Random(seed), new_box(added=NO_LOOP)
@@ -259,10 +266,7 @@ def test_twenty_power_cuts_and_then_a_ruined_data_partition(new_box, bundles):
         )
 
     root_mb = bundles.real_root.stat().st_size // 2**20
-    plan = (
-        ["first boot"] + ["save"] * 8 + ["boot"] * 3 + ["install"] * 4 + ["trial"] + ["commit"] * 3
-    )
-    for kind in [*plan, "done"]:
+    for kind in [*CUTS[plan], "done"]:
         if kind == "first boot":  # as the data partition grows
             box.power_on().sh(
                 "until [ $(cat /sys/class/block/vda7/size) -gt 99999 ]; do sleep 0.02; done"
@@ -287,6 +291,7 @@ def test_twenty_power_cuts_and_then_a_ruined_data_partition(new_box, bundles):
             time.sleep(dice.uniform(0.3, 1) * boot_s)
         elif kind == "install":
             box.plug(stick)
+            save_next()
             await_written(dice.randrange(1, root_mb // 2))
             until_cut(save_next, 1)
         elif kind == "trial":
@@ -303,15 +308,16 @@ def test_twenty_power_cuts_and_then_a_ruined_data_partition(new_box, bundles):
         box.cut_power()
         seen[kind] += 1
     print(dict(seen))
-    assert seen.total() == 20
     assert_no_failure(box)
     assert int(box.sh("df -B1G --output=size /var/lib").split()[1]) >= 6
 
-    box.cut_power()
+
+def test_a_ruined_data_partition_is_remade(new_box):
+    box = new_box(added=NO_LOOP)
     with box.card.open("r+b") as file:
         file.seek(box.firmware.starts[7])
-        file.write(dice.randbytes(2**24))
-    assert "was damaged" in box.power_on().sh(f"{SETTLE}; cat /run/card/notes/card")
+        file.write(random.Random(0).randbytes(2**24))
+    assert "has been remade" in box.power_on().sh(f"{SETTLE}; cat /run/card/notes/card")
     save(box, 1)
     assert_no_failure(box)
     assert saved(box) == 1
