@@ -1,7 +1,8 @@
 """A picture in YUV planes, as cameras and codecs hold it. Only cut-outs are ever converted."""
 
 import math
-from collections.abc import Callable
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple, cast
@@ -9,11 +10,11 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from speakercam import boxes
 from speakercam.arrays import Floats, Pixels
 
 Size = tuple[int, int]
 MOST_GAIN, BRIGHT = 3.0, 190
+BLUR_PX = 4  # how far past its edge a cut-out draws on
 
 
 class Colours(NamedTuple):
@@ -31,6 +32,14 @@ class Pose(NamedTuple):
     up_deg: float
 
 
+class OnDemand(Sequence[Pixels]):
+    """Planes whose lower rows are decoded only if something looks at them."""
+
+    @abstractmethod
+    def down_to(self, row_px: float) -> tuple[Sequence[Pixels], int]:
+        """Planes that reach at least that far, and how far they do."""
+
+
 @cache
 def _to_bgr(colours: Colours) -> Floats:
     red, blue = (0.2126, 0.0722) if colours.bt709 else (0.299, 0.114)
@@ -43,15 +52,17 @@ def _to_bgr(colours: Colours) -> Floats:
 
 def placement(box: Floats, size: Size, roll_rad: float = 0.0) -> Floats:
     """The affine map from a cut-out of `size` to the `box` it shows, turned about its centre."""
+    (x0, y0, x1, y1), (w, h) = box.tolist(), size
     cos, sin = math.cos(roll_rad), math.sin(roll_rad)
-    linear = np.array([[cos, -sin], [sin, cos]]) * (boxes.size(box) / size)
-    return np.column_stack([linear, boxes.centre(box) - linear @ size / 2])
+    across, down = (x1 - x0) / w, (y1 - y0) / h
+    a, b, c, d = cos * across, -sin * down, sin * across, cos * down
+    return np.array([[a, b, (x0 + x1 - a * w - b * h) / 2], [c, d, (y0 + y1 - c * w - d * h) / 2]])
 
 
 @dataclass(frozen=True)
 class Frame:
     t_s: float
-    planes: tuple[Pixels, ...]  # Y, U and V, each at any resolution
+    planes: Sequence[Pixels]  # Y, U and V, each at any resolution
     size: Size
     colours: Colours = JPEG
     wraps: bool = False  # a full panorama: its left edge continues its right
@@ -65,25 +76,31 @@ class Frame:
         y, v, u = cast(list[Pixels], cv2.split(cv2.cvtColor(pixels, cv2.COLOR_BGR2YCrCb)))
         return cls(t_s, (y, u, v), (pixels.shape[1], pixels.shape[0]))
 
-    def sample(self, plane: int, place: Floats, size: Size) -> Pixels:
+    def sample(self, plane: int, place: Floats, size: Size, out: Pixels | None = None) -> Pixels:
         """One plane of a cut-out, placed to a fraction of a pixel. See `placement`."""
-        source = self.planes[plane]
+        (a, b, x), (c, d, y) = place.tolist()  # as plain numbers, these sums take a tenth as long
+        planes, (w, h) = self.planes, self.size
         if self.upside_down:
-            place = np.column_stack([-place[:, :2], self.size - place[:, 2]])
-        place = place * [[source.shape[1] / self.size[0]], [source.shape[0] / self.size[1]]]
-        step = math.hypot(place[0, 0], place[1, 0])
+            a, b, x, c, d, y = -a, -b, w - x, -c, -d, h - y
+        if isinstance(planes, OnDemand):
+            planes, h = planes.down_to(y + max(c * size[0], 0) + max(d * size[1], 0) + BLUR_PX)
+        source = planes[plane]
+        across, down = source.shape[1] / w, source.shape[0] / h
+        step = math.hypot(a * across, c * down)
         fine = 1 if step < 1.6 else 2 if step < 5 else 4  # sample finer, then average: no aliasing
-        place[:, :2] /= fine
-        place[:, 2] += place[:, :2].sum(1) / 2 - 0.5  # from pixel corners to pixel centres
-        out = cv2.warpAffine(
+        a, b, c, d = a * across / fine, b * across / fine, c * down / fine, d * down / fine
+        # From pixel corners to pixel centres
+        x, y = x * across + (a + b - 1) / 2, y * down + (c + d - 1) / 2
+        cut = cv2.warpAffine(
             source,
-            place,
+            np.array([[a, b, x], [c, d, y]]),
             (size[0] * fine, size[1] * fine),
+            out if fine == 1 else None,
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_WRAP if self.wraps else cv2.BORDER_REPLICATE,
         )
         return cast(
-            Pixels, cv2.resize(out, size, interpolation=cv2.INTER_AREA) if fine > 1 else out
+            Pixels, cv2.resize(cut, size, out, interpolation=cv2.INTER_AREA) if fine > 1 else cut
         )
 
     def bgr(self, box: Floats, size: Size, roll_rad: float = 0.0, brighten: bool = False) -> Pixels:
@@ -112,9 +129,10 @@ class Frame:
 
 
 def blank(t_s: float, size: Size, like: Frame | None = None) -> Frame:
-    """A black 4:2:0 picture, in the colours of another frame."""
+    """A black 4:2:0 picture, in the colours of another frame. Its planes share one buffer."""
     w, h = size
     full_range = like is None or like.colours.full_range
-    luma = np.full((h, w), 0 if full_range else 16, np.uint8)
-    planes = (luma, *np.full((2, h // 2, w // 2), 128, np.uint8))
+    whole = np.empty(h * w + 2 * (h // 2) * (w // 2), np.uint8)
+    whole[: h * w], whole[h * w :] = 0 if full_range else 16, 128
+    planes = (whole[: h * w].reshape(h, w), *whole[h * w :].reshape(2, h // 2, w // 2))
     return Frame(t_s, planes, size, like.colours) if like else Frame(t_s, planes, size)

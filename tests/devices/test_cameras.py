@@ -1,9 +1,12 @@
 import math
 from contextlib import closing
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from speakercam.devices import jpeg
 from speakercam.devices.v4l2 import Mode
@@ -12,6 +15,7 @@ from speakercam.frame import Colours, Frame, blank
 from speakercam.settings.profiles import board_defaults
 from speakercam.settings.schema import CameraSettings, Settings
 
+pytestmark = pytest.mark.filterwarnings("ignore:Corrupt JPEG")
 WEBCAM = [Mode(YUYV, (1920, 1080), 5), Mode(YUYV, (640, 480), 30), Mode(b"H264", (3840, 2160), 30)]
 WEBCAM += [
     Mode(MJPEG, size, fps)
@@ -39,6 +43,41 @@ def test_yuyv_and_upside_down():
     assert (
         hanging.bgr(frame.whole, (64, 32)) == frame.bgr(frame.whole, (64, 32))[::-1, ::-1]
     ).all()
+
+
+def test_a_padded_frame_is_kept_but_not_one_whose_decoding_gave_up():
+    jpeg._library.cache_clear()  # pytest has dropped its filters
+    data = jpeg.Encoder()(blank(0, (64, 64)), 10**6)
+    tables = data.index(b"\xff\xdb")
+    assert jpeg.decode(0, data[:tables] + b"\0\0" + data[tables:]).size == (64, 64)
+    unknown_table = bytearray(data[:tables] + b"\0\0" + data[tables:])
+    unknown_table[unknown_table.index(b"\xff\xc0") + 12] = 3
+    assert jpeg.decode(0, bytes(unknown_table)) is None
+
+
+@given(
+    st.sampled_from([0x111111, 0x211111, 0x221111]),  # 4:4:4, 4:2:2 and 4:2:0
+    st.sampled_from([0, 3]),
+    st.booleans(),
+    st.lists(st.tuples(st.floats(0, 150), st.floats(-0.8, 0.8)), min_size=1, max_size=12),
+)
+def test_a_frame_decoded_in_part_shows_the_same(sampling, restart, upside_down, looks):
+    pixels = np.random.default_rng(0).integers(0, 255, (184, 96, 3), np.uint8)
+    options = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, sampling, cv2.IMWRITE_JPEG_RST_INTERVAL, restart]
+    data, decode = cv2.imencode(".jpg", pixels, options)[1].tobytes(), jpeg.Decoder((96, 184))
+    for top, roll_rad in looks:
+        part, whole = (replace(d(0, data), upside_down=upside_down) for d in (decode, jpeg.decode))
+        cut = np.array([9, top, 59, top + 40]), (25, 20), roll_rad
+        assert (part.bgr(*cut) == whole.bgr(*cut)).all()
+    assert all((a == b).all() for a, b in zip(part.planes, whole.planes, strict=True))
+
+
+def test_rows_that_nobody_looks_at_are_not_decoded_though_the_detector_sees_them_all():
+    data, decode, rows = jpeg.Encoder()(blank(0, (640, 360)), 10**6), jpeg.Decoder((640, 360)), []
+    for n in range(30):
+        rows.append((frame := decode(0, data)).planes.down_to(0)[1])
+        frame.bgr(np.array([0, 0, 160, 90]) if n % 8 else frame.whole, (64, 36))
+    assert (rows[0], set(rows[9:])) == (360, {112})
 
 
 def test_video_levels_come_out_of_the_encoder_as_jpeg_levels():

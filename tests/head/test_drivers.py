@@ -128,6 +128,14 @@ def test_a_damaged_answer_is_asked_for_again(bench, driver):
     assert made.motors.position() == pytest.approx((40, -20), abs=0.1)
 
 
+@pytest.mark.parametrize(("error", "steps"), [(0x04, b"\0\x08"), (0, b"\0\0")])
+def test_noise_that_passes_feetechs_checksum_is_neither_a_fault_nor_a_place(bench, error, steps):
+    go(made := bench("feetech"), 40, -20)
+    forged = [Feetech.packet(1, error, steps)]
+    made.head.garble = lambda reply: forged.pop() if forged else reply
+    assert made.motors.position() == pytest.approx((40, -20), abs=0.1)
+
+
 @every_driver
 def test_nonsense_silence_and_unplugging_are_each_named(bench, driver):
     impatient(made := bench(driver))

@@ -13,6 +13,7 @@ from soak.room import Room
 from speakercam.call import clocks
 from speakercam.console import checking
 
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:turbojpeg")
 # Those that do nothing to a call's sound are played without one, which is quicker.
 IN_A_CALL = ("sound", "array", "clocks", "system", "loudspeaker", "laptop")
 

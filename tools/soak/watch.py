@@ -138,7 +138,7 @@ class Watch(logging.Handler):
 
     def require(self, when):
         if stopped := self._stopped():
-            self.surprises.append(f"no {' or '.join(stopped)} {when}")
+            self.surprises.append(f"no {' or '.join(stopped)} {when} {list(self.said)[-1:]}")
 
     def _gaps(self):
         return sum(p.gaps for p in (self._room.laptop_hears, self._room.loudspeaker))

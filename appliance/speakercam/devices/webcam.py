@@ -1,6 +1,5 @@
 """Any V4L2 camera that sends MJPEG or YUYV."""
 
-import math
 import select
 import time
 from collections.abc import Iterable
@@ -13,7 +12,7 @@ import numpy as np
 from speakercam.arrays import Pixels
 from speakercam.devices import jpeg, sysfs, v4l2
 from speakercam.errors import DeviceError
-from speakercam.frame import Colours, Frame, Size
+from speakercam.frame import Colours, Frame
 from speakercam.settings.schema import CameraSettings
 
 MJPEG, YUYV = b"MJPG", b"YUYV"
@@ -97,7 +96,7 @@ class Webcam:
         link = f", USB at {sysfs.attribute(usb, 'speed')} Mb/s" if usb else ""
         self.name = f"{name}, {w}x{h} {self._fourcc.decode()} {mode.fps:.0f} fps{link}"
         self._brightening, self._patience_s = 0.0, FIRST_FRAME_S
-        self._t_s, self._claimed = 0.0, self._size
+        self._t_s, self._decode = 0.0, jpeg.Decoder(self._size)
         self.brighten(0)
 
     def _set_up(self, settings: CameraSettings, mode: v4l2.Mode) -> None:
@@ -138,18 +137,11 @@ class Webcam:
         if filled.damaged:
             return None
         if self._fourcc == MJPEG:
-            return jpeg.decode(t_s, data) if self._believable(jpeg.size_of(data)) else None
+            return self._decode(t_s, data)
         (w, h), size = self._size, self._row_bytes * self._size[1]
         if len(data) < size:
             return None
         return from_yuyv(t_s, np.frombuffer(data, np.uint8, size).reshape(h, -1)[:, : 2 * w])
-
-    def _believable(self, size: Size | None) -> bool:
-        """One bad byte can claim gigabytes. A camera may be a little off its mode, but steadily."""
-        if size is None or math.prod(size) > 2 * math.prod(self._size):
-            return False
-        before, self._claimed = self._claimed, size
-        return size in (self._size, before)
 
     def close(self) -> None:
         self._node.close()

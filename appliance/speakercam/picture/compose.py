@@ -34,11 +34,14 @@ def compose(frame: Frame, shot: Shot, size: Size) -> Frame:
         for tile in shot.tiles:
             x0, y0, x1, y1 = (edge // step for edge in tile.area)
             shape = x1 - x0, y1 - y0
-            picture = frame.sample(k, placement(tile.crop, shape), shape)
+            place = placement(tile.crop, shape)
             if tile.corners is None:
                 gutter = GUTTER_PX // step if x0 and len(shot.tiles) > 1 else 0
-                plane[y0:y1, x0 + gutter : x1] = picture[:, gutter:]
+                place[0, 2] += gutter * place[0, 0]
+                area = plane[y0:y1, x0 + gutter : x1]
+                frame.sample(k, place, area.shape[::-1], area)
             else:
+                picture = frame.sample(k, place, shape)
                 _stand(plane[y0:y1, x0:x1], picture, tile.corners / step - (x0, y0))
     for tile in shot.tiles:
         if tile.lit:

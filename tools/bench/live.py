@@ -1,24 +1,22 @@
-"""Times the live loop as the box runs it: MJPEG in, five people, MJPEG out, and a call's sound.
+"""Times the live loop as the box runs it: MJPEG in, MJPEG out, and a call's sound.
 
 The loop runs in a process of its own and talks to the gadget's real link; the devices are stand-ins
-that deliver pre-encoded frames and sound in real time. Exits 1 if a target is missed.
+that deliver pre-encoded frames and sound in real time.
 """
 
 import argparse
-import json
 import multiprocessing
 import os
-import resource
 import tempfile
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
-
 import numpy as np
 
+from bench import inputs
 from speakercam.devices import jpeg, systemd
 from speakercam.devices.interfaces import Block, Stream
 from speakercam.frame import Frame
@@ -28,37 +26,17 @@ from speakercam.settings.load import load
 from speakercam.settings.profiles import board_defaults
 from speakercam.settings.schema import Settings
 
-FPS, CLIP_S, WARM_UP_S = 30, 12, 4.0
+FPS, WARM_UP_S = 30, 3.0
+THREADS = {
+    "camera": "decoding",
+    "MainThread": "tracking, directing, scaling, encoding",
+    "detector_0": "the detector",
+    "lips_0": "lips",
+    "hearing": "hearing",
+    "array": "the call's sound out",
+    "loudspeaker": "the call's sound in",
+}
 CGROUP, PERIOD_US = Path("/sys/fs/cgroup/cpu/speakercam-bench"), 10_000
-
-
-def compose(folder: Path, height_px: int) -> None:
-    """Five talkers in a textured room, with sensor noise, so that frames are a webcam's size."""
-    import cv2
-
-    from speakercam.demo import scene, voices
-    from speakercam.demo.film import Set
-
-    rng, size = np.random.default_rng(0), (height_px * 16 // 9, height_px)
-    seats = tuple(scene.Seat("", 116 - 13 * k, 2.6, ("collins", "hopper")[k % 2]) for k in range(5))
-    lines = tuple(
-        scene.Line(k, 2.4 * k, "This is what I have to say about the matter") for k in range(5)
-    )
-    five = scene.Scene(seats, lines, CLIP_S, size=size, fps=FPS)
-    texture = cv2.resize(rng.normal(0, 5, (size[1] // 6, size[0] // 6)), size)
-    grain = [
-        (texture + rng.normal(0, 1.5, size[::-1]))[..., None].repeat(3, 2).astype(np.int8)
-        for _ in range(7)
-    ]
-    with (folder / "frames").open("wb") as frames:
-        for n, (_, picture, _) in enumerate(Set(five).pictures()):
-            sampling = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422]
-            noisy = cv2.add(picture, grain[n % 7], dtype=cv2.CV_8U)
-            data = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, 80, *sampling])[
-                1
-            ].tobytes()
-            frames.write(len(data).to_bytes(4) + data)
-    np.save(folder / "sound.npy", voices.record(five).astype(np.float32))
 
 
 class Paced:
@@ -82,15 +60,15 @@ class Paced:
 class Camera(Paced):
     def __init__(self, folder: Path) -> None:
         super().__init__(1 / FPS)
-        self._file, self._starts = (folder / "frames").open("rb"), []
-        while size := int.from_bytes(self._file.read(4)):
-            self._starts.append((self._file.tell(), size))
-            self._file.seek(size, os.SEEK_CUR)
+        self._folder, self._decode = (
+            folder,
+            jpeg.Decoder(jpeg.decode(0, (folder / "0.jpg").read_bytes()).size),
+        )
 
     def read(self) -> Frame | None:
         count = self.next(held=2)
-        start, size = self._starts[count % len(self._starts)]
-        return jpeg.decode(count / FPS, os.pread(self._file.fileno(), size, start))
+        number = count * inputs.DRAWN_FPS // FPS % (inputs.CLIP_S * inputs.DRAWN_FPS)
+        return self._decode(count / FPS, (self._folder / f"{number}.jpg").read_bytes())
 
 
 class Source(Paced):
@@ -153,7 +131,23 @@ def hold_to(core_share: float) -> None:
         (CGROUP / thread / "tasks").write_text(thread)
 
 
-def loop(folder: Path, settings: Settings, options: argparse.Namespace, results: Any) -> None:
+def _threads_s() -> Counter[str]:
+    clocks = {t.name: time.pthread_getcpuclockid(t.ident) for t in threading.enumerate()}
+    return Counter({name: time.clock_gettime(clock) for name, clock in clocks.items()})
+
+
+def _peak_mb() -> int:
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) // 1024
+
+
+def loop(
+    folder: Path,
+    socket: Path,
+    settings: Settings,
+    seconds: float,
+    core_share: float | None,
+    results: Any,
+) -> None:
     from speakercam.live.box import Box
     from speakercam.live.rig import Rig
 
@@ -164,7 +158,7 @@ def loop(folder: Path, settings: Settings, options: argparse.Namespace, results:
         Sink,
         Laptop(),
     )
-    output = Timed(folder / "socket", systemd.RecentLog())
+    output = Timed(socket, systemd.RecentLog())
     output.delays_s, box = [], Box(settings, rig, output)
 
     def run(seconds: float) -> tuple[int, int]:
@@ -176,76 +170,51 @@ def loop(folder: Path, settings: Settings, options: argparse.Namespace, results:
     while not output.delays_s:
         box.step()
     run(1)
-    if options.core_share:
-        hold_to(options.core_share)
+    if core_share:
+        hold_to(core_share)
     before, output.delays_s, began = run(WARM_UP_S), [], (time.process_time(), time.monotonic())
-    dropped, gaps = np.subtract(run(options.seconds), before).tolist()
-    status, elapsed_s = box.status(True), time.monotonic() - began[1]
+    threads_s = _threads_s()
+    dropped, gaps = np.subtract(run(seconds), before).tolist()
+    elapsed_s, threads_s = time.monotonic() - began[1], _threads_s() - threads_s
     results.put(
         {
-            "cpu_per_s": round((time.process_time() - began[0]) / elapsed_s, 3),
-            "memory_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-            "fps": round(len(output.delays_s) / elapsed_s, 1),
-            "dropped_frames": dropped,
-            "sound_gaps": gaps,
-            "delay_p99_ms": round(1000 * float(np.percentile(output.delays_s, 99)), 1),
-            "people": len(status["people"]),
-            "thinning": status["thinning"],
+            "CPU": (time.process_time() - began[0]) / elapsed_s,
+            **{f"CPU: {job}": threads_s[name] / elapsed_s for name, job in THREADS.items()},
+            "People found": len(box.status(True)["people"]),
+            "Thinning": float(box.status(True)["thinning"]),
+            "Frames lost": dropped,
+            "Sound gaps": gaps,
+            "Delay, p99, ms": round(1000 * np.percentile(output.delays_s, 99)),
+            "Memory, MB": _peak_mb(),
         }
     )
     box.close()
 
 
-def measure(options: argparse.Namespace) -> dict[str, float]:
-    from speakercam.demo.scene import LINE_OF_FOUR
-
-    settings = load(
-        None,
-        options.set,
-        {**board_defaults(options.board), "panel": None, "array": {"mics_m": LINE_OF_FOUR}},
-    )
+def measure(
+    options: argparse.Namespace, people: int, height_px: int | None, seconds: float
+) -> tuple[int, dict[str, float]]:
+    """With no height, the settings choose it. CPU includes the gadget's end of the link."""
+    given = {"panel": None, "array": {"mics_m": inputs.scene(people).mics_m}}
+    settings = load(None, options.set, board_defaults(options.board) | given)
+    folder = inputs.clip(people, height_px := height_px or settings.camera.most_height_px)
     context, first_frame = multiprocessing.get_context("spawn"), threading.Event()
     with tempfile.TemporaryDirectory() as scratch:
-        folder, results = Path(scratch), context.SimpleQueue()
-        (
-            composer := context.Process(
-                target=compose, args=(folder, settings.camera.most_height_px)
-            )
-        ).start()
-        composer.join()
-        link = LoopLink(folder / "socket", lambda *_: first_frame.set(), lambda _: None)
-        (process := context.Process(target=loop, args=(folder, settings, options, results))).start()
+        socket, results = Path(scratch, "socket"), context.SimpleQueue()
+        link = LoopLink(socket, lambda *_: first_frame.set(), lambda _: None)
+        given = folder, socket, settings, seconds, options.core_share, results
+        (process := context.Process(target=loop, args=given)).start()
         while not link.status and process.is_alive():
             time.sleep(0.1)
         asked_s, own_s = time.monotonic(), time.process_time()
         link.ask(Demand(size=settings.picture.size))
         first_frame.wait(30)
-        first_frame_s = round(time.monotonic() - asked_s, 2)
+        first_frame_s = time.monotonic() - asked_s
         process.join()
-        link_cpu_per_s = round((time.process_time() - own_s) / (time.monotonic() - asked_s), 3)
+        link_cpu = (time.process_time() - own_s) / (time.monotonic() - asked_s)
         for group in (*CGROUP.glob("[0-9]*"), CGROUP) if CGROUP.exists() else ():
             group.rmdir()
         if process.exitcode:
             raise SystemExit("the loop failed")
-        return {**results.get(), "first_frame_s": first_frame_s, "link_cpu_per_s": link_cpu_per_s}
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=30)
-    parser.add_argument(
-        "--board", default="", help="take this board's profile, such as 'Raspberry Pi 4'"
-    )
-    parser.add_argument(
-        "--core-share", type=float, help="throttle each thread; needs root and cgroup v1"
-    )
-    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    arguments = parser.parse_args()
-    print(json.dumps(found := measure(arguments)))
-    most = {"dropped_frames": 0, "sound_gaps": 0, "memory_mb": 400, "first_frame_s": 2}
-    if not arguments.core_share:
-        most |= {"cpu_per_s": 0.5 - found["link_cpu_per_s"], "delay_p99_ms": 50}
-    if missed := [
-        f"{name} is over {limit:g}" for name, limit in most.items() if found[name] > limit
-    ]:
-        raise SystemExit("; ".join(missed))
+        found = results.get()
+        return height_px, found | {"CPU": found["CPU"] + link_cpu, "First frame, s": first_frame_s}
