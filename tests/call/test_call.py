@@ -11,15 +11,16 @@ from speakercam.settings.schema import ArraySettings, Settings
 
 
 class Drain:
-    """An outlet emptied in 4 ms gulps, by a clock of its own."""
+    """An outlet emptied in gulps, by a clock of its own."""
 
     rate_hz = 48000
 
-    def __init__(self, ppm):
+    def __init__(self, ppm, gulp_s=0.004):
+        self.gulp_s = gulp_s
         self.pace, self.now_s, self.written, self.last, self.worst_step = 1 + ppm / 1e6, 0, 0, 0, 0
 
     def queued_s(self):
-        return self.written / self.rate_hz - self.now_s * self.pace // 0.004 * 0.004
+        return self.written / self.rate_hz - self.now_s * self.pace // self.gulp_s * self.gulp_s
 
     def write(self, samples):
         self.worst_step = max(self.worst_step, abs(samples[0] - self.last))
@@ -37,6 +38,15 @@ def test_an_hour_with_clocks_apart_has_no_gap_and_no_growing_delay(ppm):
     assert bridge.gaps == 0
     assert 0.01 < min(queues[10:]) < max(queues) < 0.07
     assert outlet.worst_step < 0.01  # the tone's own steepest step is 0.0065
+
+
+def test_an_outlet_that_reports_whole_periods_is_not_taken_to_jump():
+    outlet, tone = Drain(-200, 0.01), 0.5 * np.sin(np.arange(160) * 2 * np.pi / 160)
+    bridge = Bridge(outlet, 16000, 0.04)
+    for n in range(20_000):
+        outlet.now_s, before = n * 0.01 + 0.003, outlet.written
+        bridge.write(tone)
+        assert n < 200 or abs(outlet.written - before - 480) < 3
 
 
 @pytest.mark.parametrize("ppm", [200, -200])

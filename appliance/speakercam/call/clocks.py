@@ -42,10 +42,11 @@ class Bridge:
     """Feeds an outlet that has its own clock, stretching the sound so that its queue stays level.
 
     Stretching would take a minute to undo a hold-up or a jump. So a queue that stays out by more
-    than `slack`, a share of its length, is cut or padded.
+    than `slack`, a share of its length, is cut or padded. That has to be more than the steps in
+    which the outlet reports its progress, which may be whole periods: a quarter of the queue.
     """
 
-    def __init__(self, outlet: Outlet, rate_hz: int, queue_s: float, slack: float = 0.2) -> None:
+    def __init__(self, outlet: Outlet, rate_hz: int, queue_s: float, slack: float = 0.3) -> None:
         self._outlet, self._rate_hz, self._target_s = outlet, rate_hz, queue_s
         self._stretch, self._faster = Stretcher(rate_hz, outlet.rate_hz), 0.0
         self._excess_s, self._drift, self._started = 0.0, 0.0, False

@@ -26,6 +26,7 @@ from speakercam.settings.schema import ArraySettings, Settings
 from speakercam.worker import give_way
 
 NO_ARRAY = ArraySettings()
+USB_SLACK = 0.2  # tight, to keep sound with picture: the gadget reports every millisecond
 Tap = Callable[[float, Floats], None]  # when a block ended, and its samples at 16 kHz
 
 
@@ -43,7 +44,7 @@ class UsbMicrophone:
                 outlet = self._opened.enter_context(
                     closing(self._rig.laptop.open_microphone(buffer_ms))
                 )
-                self._bridge = Bridge(outlet, RATE_HZ, buffer_ms / 1000)
+                self._bridge = Bridge(outlet, RATE_HZ, buffer_ms / 1000, USB_SLACK)
             if self._bridge:
                 self._bridge.write(voice)
                 self.gaps = self._bridge.gaps

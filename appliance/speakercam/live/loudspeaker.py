@@ -16,7 +16,7 @@ from speakercam.settings.schema import Settings
 
 RATE_HZ = 48_000
 REFERENCE_SHARE = 0.6  # of the loudspeaker's queue, so that the reference always leads its echo
-REFERENCE_SLACK = 0.5  # over a period, by which its queue steps when the two threads change order
+REFERENCE_SLACK = 0.5  # as its queue is shorter, and steps by a period too
 
 
 def _test_sound() -> Iterator[Floats]:
