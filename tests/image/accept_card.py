@@ -173,11 +173,11 @@ def test_it_boots_keeps_a_setting_and_runs_the_pipeline(new_box, machine):
 
 def test_only_a_signed_and_healthy_update_is_kept(new_box, bundles):
     box = new_box().power_on()
+    box.ask("set calibration.rotation_deg 12")
     save(box, 3)
-    box.ask("import {calibration: {rotation_deg: 12}}")
-    box.ask("save")
     assert_no_failure(box)
     before = box.ask("export all")
+    assert "Room 3" in before["yaml"] and "rotation_deg: 12" in before["yaml"]
 
     def still_old(words):
         now = box.ask("update")

@@ -185,6 +185,8 @@ class Box:
     def ask(self, command):
         """At speakercam's console."""
         while not self._greeted:
+            if self.machine == "raspi4b":  # QEMU's mini UART is deaf until it has sent something
+                self.sh("[ ! -e /dev/serial0 ] || echo >/dev/serial0")
             self.console.send("\r")
             with suppress(TimeoutError):
                 self._greeted = self.console.expect("speakercam> ", 1)
