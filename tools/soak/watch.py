@@ -16,6 +16,7 @@ FRESH_S = {"picture": 0.5, "hearing": 0.6}  # anything else is flowing if it cam
 # 8 ms in the loop, and 8 ms for 65 kB over USB.
 PICTURE_WORK_S = 0.016
 PROBE_S, PROBE, REACH = 1.0, 4096, 8192  # samples that are looked for, and how far back
+TAPER = np.hanning(PROBE)
 SETTLED_S = 1.5  # into a turn
 LIMITS = {
     "crashes": 0,
@@ -194,6 +195,7 @@ class Watch(logging.Handler):
             return None
         end = round(pcm.at_s * 16_000)
         said = tape[np.arange(end - PROBE - REACH, end) % (len(tape) - 16_000), 0]
+        heard *= TAPER  # or the two cut edges can match better than the sound
         cross = np.fft.rfft(said.astype(np.float32)) * np.fft.rfft(heard, len(said)).conj()
         match = np.fft.irfft(cross / (np.abs(cross) + 1e-9))[: REACH + 1]
         return (REACH - match.argmax()) / 16_000 if match.max() > 12 * match.std() else None
