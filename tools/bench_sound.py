@@ -23,6 +23,7 @@ from speakercam.recording.call_sound import CallSound
 from speakercam.settings.schema import Settings
 
 LEVEL, LEAST_APART_DEG = 0.03, 60
+QUIET_LEAD = 2 * RATE_HZ  # a call has begun before anyone speaks
 
 
 class Hall:
@@ -97,7 +98,7 @@ def word_errors(hall: Hall, data: Path, takes: int) -> dict:
         if len(s := soundfile.read(p)[0]) > 5 * RATE_HZ
     ]
     rivals = [sounds.Voice(sound) for sound in sounds.readers(data, held_out=True)]
-    said: dict[str, list[str]] = {"truth": [], "one microphone": [], "beam": []}
+    said: dict[str, list[str]] = {"truth": [], "no rival": [], "one microphone": [], "beam": []}
     for reader, dry in clips[:takes]:
         here, there = hall.places(2)
         talker = hall.heard(dry, here)
@@ -106,9 +107,8 @@ def word_errors(hall: Hall, data: Path, takes: int) -> dict:
         )
         mics = (talker * rival.std() / talker.std() + rival) / 2
         door = [[(there["azimuth_deg"] + side) % 360 for side in (-20, 20)]]
-        for name, sound in zip(
-            said, (dry, mics[:, 0], hall.sent(mics, ignore_deg=door)), strict=True
-        ):
+        beam = hall.sent(np.pad(mics, ((QUIET_LEAD, 0), (0, 0))), ignore_deg=door)[QUIET_LEAD:]
+        for name, sound in zip(said, (dry, talker[:, 0], mics[:, 0], beam), strict=True):
             said[name].append(words(sound))
     truth = said.pop("truth")
     return {"words": len(" ".join(truth).split())} | {

@@ -22,8 +22,9 @@ MEMORY = math.exp(-LEARN_CHUNKS * CHUNK / RATE_HZ / 1.6)
 PRIOR_FRAMES, PRIOR_ECHO = 3.0, 0.15  # what a bearing is worth, and the reverberation it expects
 MOVED_DEG = 2.0
 OPEN_STEP, CLOSE_STEP = 0.34, 0.1  # a chunk
-RIVAL_MEMORY, RIVAL_RANGE = math.exp(-CHUNK / RATE_HZ / 2.0), (0.2, 0.4)
-LEAST_GAIN = 0.1
+RIVAL_MEMORY, RIVAL_RANGE = math.exp(-CHUNK / RATE_HZ / 2.0), (0.1, 0.25)
+DEEPEST, LEAST_GAIN = 0.6, 0.1
+KEPT_RIVAL, PROOF_AIMS = 0.5, 8
 EXPECTED_CHUNKS = 500  # for which a rival who has been heard is still expected
 LOST_RANGE = (0.55, 0.75)  # with none expected, so large a share means a miswired array
 LEVEL_CHUNKS, MOST_TRIM = 1000, 3.0
@@ -60,7 +61,7 @@ class Beam:
         self._sound = np.zeros((FRAME, mics), np.float32)
         self._overlap: Floats = np.zeros(CHUNK, np.float32)
         self._tail = np.zeros(BINS)
-        self._chunks, self._closed, self._aimed = 0, 0.0, False
+        self._chunks, self._closed, self._aimed, self._crowded = 0, 0.0, False, 0
         self._rival, self._onsets, self._expected = 0.0, 1e-12, 0
         self._powers, self._trims = np.full(mics, 1e-12), np.ones(mics, np.float32)
 
@@ -70,6 +71,15 @@ class Beam:
 
     def aim(self, bearings_deg: Sequence[float]) -> None:
         """With none, the beam opens to the whole room."""
+        # A rival's echoes pass for further talkers now and then, but not for long.
+        self._crowded = self._crowded + 1 if len(bearings_deg) > 1 else 0
+        if self._expected and self._crowded < PROOF_AIMS:
+            held = [
+                b
+                for b in bearings_deg
+                if any(apart_deg(b, a) < sources.SAME_DEG for a in self._aims_deg.values())
+            ]
+            bearings_deg = held or bearings_deg[:1]
         self._aimed = bool(bearings_deg)
         if not bearings_deg:
             return
@@ -86,7 +96,10 @@ class Beam:
                 aims[near[0]] = self._expect(near[0], bearing_deg)
         for k, bearing_deg in zip(set(range(1, sources.COUNT + 1)) - set(aims), new, strict=False):
             aims[k] = self._expect(k, bearing_deg)
-            self._learned[0] = self._learned[k] = 0  # until now they were part of everything else
+            self._learned[k] = 0
+            self._learned[0] *= (
+                KEPT_RIVAL if self._expected else 0
+            )  # they were part of it until now
         if aims != self._aims_deg:
             self._aims_deg, self._used, self._chunks = aims, np.array([0, *aims]), 0
 
@@ -127,7 +140,7 @@ class Beam:
         self._chunks += 1
         # Muting cells roughens a voice, so it is done only as far as a rival has been heard.
         if self._expected and (depth := self._rivalry(*RIVAL_RANGE)):
-            out *= np.maximum((1 - shares[0]) ** (0.5 * depth), LEAST_GAIN)
+            out *= np.maximum((1 - shares[0]) ** (DEEPEST * depth), LEAST_GAIN)
         return out
 
     def _match_levels(self, cells: Complexes) -> None:

@@ -15,7 +15,7 @@ from speakercam.rttm import Segment
 AHEAD_STEPS = round(120 / STEP_S)  # so that a seat is known by its first word, in flat memory
 SURE_SPEECH, AGREES_DEG = 0.7, 8.0
 LEAST_STEPS, CHANGE_COST = 4, 2.0
-EAGERNESS = 0.0
+PAUSE_S = 1.5  # the longest within a turn
 
 
 def _seated(heard: Iterable[Heard], seats: Seats) -> Iterator[Heard]:
@@ -36,7 +36,7 @@ def _seated(heard: Iterable[Heard], seats: Seats) -> Iterator[Heard]:
 def _joined(turns: list[tuple[float, float]]) -> list[tuple[float, float]]:
     joined: list[tuple[float, float]] = []
     for start_s, end_s in sorted(turns):
-        if joined and start_s <= joined[-1][1]:
+        if joined and start_s - joined[-1][1] < PAUSE_S:
             start_s, end_s = joined[-1][0], max(joined.pop()[1], end_s)
         joined.append((start_s, end_s))
     return joined
@@ -54,7 +54,7 @@ def diarize(heard: Iterable[Heard], array: ArrayShape) -> list[Segment]:
         )
         for k, odds in net.step(moment, candidates).items():
             if end_s > HINDSIGHT_S:
-                chains[k].step(end_s - HINDSIGHT_S - STEP_S, odds.spoke + EAGERNESS)
+                chains[k].step(end_s - HINDSIGHT_S - STEP_S, odds.spoke)
                 last_s[k] = end_s
     turns: dict[int, list[tuple[float, float]]] = defaultdict(list)
     for k, chain in chains.items():
