@@ -15,7 +15,7 @@ test-vm: $(READY)  ## the USB gadget and real drivers, in a QEMU guest
 	tests/vm/run $(BIN)/python
 
 bench: $(READY)
-	$(BIN)/python tools/bench_live.py $(BENCH)
+	PYTHONPATH=tools $(BIN)/python -m bench $(BENCH)
 
 bench-sound bench-turns: .venv-bench/.ready  ## need SPEAKERCAM_DATA; see docs/sound.md
 	OPENBLAS_NUM_THREADS=1 .venv-bench/bin/python tools/$(subst -,_,$@).py '$(SPEAKERCAM_DATA)' $(BENCH)

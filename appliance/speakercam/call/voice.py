@@ -45,7 +45,9 @@ class VoiceCleaner:
 
     def __call__(self, sound: Floats) -> Floats:
         """Take any number of samples x channels, of which the last is the loudspeaker's."""
-        sound = np.clip(np.nan_to_num(sound), -1, 1, dtype=np.float32)
+        if not np.abs(sound).max(initial=0) <= 1:
+            sound = np.clip(np.nan_to_num(sound), -1, 1)
+        sound = sound.astype(np.float32, copy=False)
         sound = sound if self._waiting is None else np.concatenate([self._waiting, sound])
         whole = len(sound) // CHUNK * CHUNK
         self._waiting = sound[whole:]

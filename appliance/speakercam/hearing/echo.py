@@ -7,7 +7,7 @@ that a local talker wins in double talk stay usable.
 import numpy as np
 
 from speakercam.arrays import Floats
-from speakercam.hearing.frames import BINS, HOP_S
+from speakercam.hearing.frames import BINS, FRAMES_PER_STEP, HOP_S
 from speakercam.jit import kernel
 
 LAGS = round(0.6 / HOP_S)  # the longest delay from the reference to the room
@@ -56,11 +56,16 @@ class EchoCells:
     def __init__(self) -> None:
         self._past, self._rises = np.zeros((2, LAGS, BINS), np.float32)
         self._fit, self._state = np.zeros(LAGS), np.zeros((4, BINS))
-        self._floor, self._hold = SILENT, 0
+        self._floor, self._hold, self._silent_frames = SILENT, 0, 0
 
     @property
     def playing(self) -> bool:
         return self._hold > 0
+
+    def minds(self, reference: Floats) -> bool:
+        """False once the reference has been digital silence for longer than any echo lasts."""
+        self._silent_frames = 0 if reference.any() else self._silent_frames + FRAMES_PER_STEP
+        return self._silent_frames < 2 * LAGS + HOLD_FRAMES
 
     def __call__(self, power: Floats, reference_power: Floats) -> Floats:
         """1 for each cell that holds local sound, 0 for the rest."""

@@ -8,12 +8,21 @@ import numpy as np
 from speakercam.arrays import Complexes, Floats
 from speakercam.hearing import beams, sources, tdoa
 from speakercam.hearing.echo import EchoCells
-from speakercam.hearing.frames import BINS, FRAMES_PER_STEP, HOP, STEP, STEP_S, spectra_of
+from speakercam.hearing.frames import (
+    BINS,
+    FRAMES_PER_STEP,
+    HOP,
+    STEP,
+    STEP_S,
+    overlap_add,
+    spectra_of,
+)
 from speakercam.hearing.heard import Cues, Detail, Heard, Speech
 from speakercam.hearing.onsets import BANDS, KINDS, Onsets
 from speakercam.hearing.peaks import peaks
 from speakercam.hearing.speech import SpeechDetector
 from speakercam.hearing.steering import Steering
+from speakercam.jit import kernel
 
 MEMORY = math.exp(-STEP_S / 0.6)
 APART_DEG = 12.0
@@ -21,6 +30,26 @@ SURE_VOTES_PER_DEG = 0.25  # a step's peak of this height is half-way to certain
 SPEECH_LEVEL, QUIETEST_LEVEL = 0.1, 1e-4  # the detector is given speech at about its usual RMS
 QUIET_LOUDNESS, QUIET_STEPS, QUIET_ODDS = 1.5, 8, -6.0  # steady noise alone is about 1.2
 MIX = sources.COUNT  # the speech detector's last signal is one microphone, denoised
+
+
+@kernel
+def _tally(by_kind: Floats, memory: Floats, columns: int, step_deg: float) -> tuple[Floats, Floats]:
+    """Add a step's votes to `memory`. Gives each kind's by azimuth and per degree, and the cues."""
+    votes, by_azimuth = np.zeros_like(memory), np.zeros((KINDS, columns), np.float32)
+    for kind in range(KINDS):
+        for d in range(len(votes)):
+            votes[d] += by_kind[kind, d] * (kind >= BANDS)  # faint rises would blur a bearing
+        for row in by_kind[kind].reshape(-1, columns):
+            for c in range(columns):
+                by_azimuth[kind, c] = max(by_azimuth[kind, c], row[c] / step_deg)
+    # Side lobes and reflections never win a step, so only a step's summit is remembered.
+    summit, cues = votes.max() + 1e-9, np.zeros(columns, np.float32)
+    worth = summit / (summit + 0.05) ** 0.3
+    for d in range(len(votes)):
+        memory[d] = MEMORY * memory[d] + worth * (votes[d] / summit) ** 4
+        cues[d % columns] = max(cues[d % columns], votes[d] ** 3)
+    cues *= summit / (summit + SURE_VOTES_PER_DEG * step_deg) / (cues.sum() + 1e-20)
+    return by_azimuth, cues
 
 
 class VotingLocator:
@@ -44,14 +73,11 @@ class VotingLocator:
         spectra = spectra_of(mics)
         power, _ = self._onsets(spectra)
         local = self._all_local
-        if reference is not None:
+        if reference is not None and self._echo.minds(reference):
             local = self._echo(power, np.abs(spectra_of(reference[None])[0]) ** 2)
         by_kind = self._local_votes(spectra, self._onsets.all_weights, local)
-        votes = by_kind[BANDS:].sum(0)  # faint rises would blur a bearing
-        # Side lobes and reflections never win a step, so only a step's summit is remembered.
-        summit = float(votes.max()) + 1e-9
-        self._votes *= MEMORY
-        self._votes += np.square(np.square(votes / summit)) * (summit / (summit + 0.05) ** 0.3)
+        grid = self._steering
+        by_azimuth, cues = _tally(by_kind, self._votes, len(grid.azimuths_deg), grid.step_deg)
         for slot in self._sources.follow(self._peaks(self._votes, sources.COUNT)):
             self._speech.copy_memory(MIX, slot)
         loudness = self._onsets.loudness.copy()
@@ -65,15 +91,16 @@ class VotingLocator:
         self._sources.hear(t_s, beam_odds, mix_odds)
         talkers = tuple(s.azimuth_deg for s in self._sources.talkers(t_s))
         speech = 1 / (1 + math.exp(-self._sources.odds))
-        rows, columns = self._steering.shape
-        toward = [s.direction % columns if s.strength else -1 for s in self._sources.slots]
+        toward = [s.direction % len(cues) if s.strength else -1 for s in self._sources.slots]
         detail = Detail(
-            by_kind.reshape(KINDS, rows, columns).max(1) / self._steering.step_deg,
+            by_azimuth,
             np.array([toward, beam_odds]).T,
             mix_odds,
             loudness,
         )
-        return Heard(t_s, talkers, speech, self._cues(votes), self._echo.playing, detail)
+        return Heard(
+            t_s, talkers, speech, Cues(grid.azimuths_deg, cues), self._echo.playing, detail
+        )
 
     def _vote(self, spectra: Complexes, weights: Floats) -> Floats:
         votes: Floats = np.zeros_like(self._echo_votes)
@@ -104,21 +131,8 @@ class VotingLocator:
         beams.steer(spectra, self._steering.patterns, toward, self._covariance, self._beams)
         beams.separate(self._beams[:MIX], local)
         self._beams[MIX] = spectra[0] * local * self._onsets.quieting(power)
-        frames = np.fft.irfft(self._beams)
-        sound = frames[..., :HOP].copy()
-        sound[:, 0] += self._overlap
-        sound[:, 1:] += frames[:, :-1, HOP:]
-        self._overlap = frames[:, -1, HOP:]
-        rms = math.sqrt(float(power[:, 4:].mean()) / (0.75 * HOP))
+        audible = power[:, 4:]
+        rms = math.sqrt(float(audible.sum()) / audible.size / (0.75 * HOP))
         self._level = max(rms, self._level * math.exp(-STEP_S / 8), QUIETEST_LEVEL)
-        sound *= SPEECH_LEVEL / self._level
-        odds: list[float] = self._speech(sound.reshape(MIX + 1, STEP)).mean(1).tolist()
-        return odds
-
-    def _cues(self, votes: Floats) -> Cues:
-        """The step's votes by azimuth, drawn toward their summit."""
-        grid = self._steering
-        profile = votes.reshape(grid.shape).max(0)
-        height, weights = float(profile.max()), profile * profile * profile
-        sure = height / (height + SURE_VOTES_PER_DEG * grid.step_deg)
-        return Cues(grid.azimuths_deg, weights * (sure / (weights.sum() + 1e-20)))
+        sound = overlap_add(np.fft.irfft(self._beams), self._overlap, SPEECH_LEVEL / self._level)
+        return [sum(odds) / len(odds) for odds in self._speech(sound).tolist()]
