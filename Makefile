@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
 .PHONY: demo test test-vm bench bench-sound bench-turns talk-model lint format docs lock wheel models clean
+.PHONY: test-report analysis-figures expression-model bench-head compare locator
 
 demo: $(READY)  ## compose a meeting, direct it, and leave demo/directed.mp4
 	$(BIN)/speakercam demo --out demo
@@ -24,6 +25,25 @@ bench-sound bench-turns: .venv-bench/.ready  ## need SPEAKERCAM_DATA; see docs/s
 	$(PYTHON) -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --editable '.[live,demo]' --requirement tools/requirements.txt
 	touch $@
+
+test-report: $(READY)  ## the meeting report, in headless Chromium
+	tools/apt-needs chromium
+	$(BIN)/pytest tests/analysis/in_browser.py
+
+analysis-figures: $(READY)  ## FIGURE=pose, expression, talkers, scripted or filmed; see docs/analysis.md
+	$(BIN)/python tools/analysis_figures.py $(FIGURE)
+
+expression-model: $(READY)  ## refit the expression weights; needs SPEAKERCAM_DATA
+	$(BIN)/python tools/fit_expression.py
+
+bench-head: $(READY)  ## the pan-tilt head in a closed loop; fails if a figure is missed
+	$(BIN)/python tools/bench_head.py $(BENCH)
+
+compare: $(READY)  ## measure every method, and rewrite docs/methods.md's tables; needs SPEAKERCAM_DATA
+	OPENBLAS_NUM_THREADS=1 PYTHONPATH=models:tools $(BIN)/python -m compare $(COMPARE)
+
+locator: $(READY) .venv-models/.ready  ## train or fine-tune a CNN locator; see models/locators.md
+	PYTHONPATH=appliance:models .venv-models/bin/python -m recipe.locator $(RECIPE)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -73,6 +73,9 @@ def console(state, *options):
         try:
             installer = Installer(os.ttyname(near_end))
             installer.settle()
+            while not installer.ask("status")["loop"]:  # it may have kernels to compile first
+                assert box.poll() is None
+                time.sleep(0.2)
             yield installer
             assert box.poll() is None
         finally:
