@@ -166,9 +166,9 @@ def test_it_boots_keeps_a_setting_and_runs_the_pipeline(new_box, machine):
         box.ask("update retry")
         box.sh("while [ -e /run/speakercam/retry-update ]; do sleep 1; done")
         assert box.sh("cat /sys/class/watchdog/watchdog0/state") == "active"
-        box.kernel.send("echo 0 >/proc/sys/kernel/panic; echo c >/proc/sysrq-trigger\n")
-        with pytest.raises(EOFError):  # only the watchdog can end this
-            box.kernel.expect("(?!)", 300)
+        box.kernel.send("echo 1 >/sys/fs/cgroup/init.scope/cgroup.freeze\n")
+        with pytest.raises(EOFError):  # with systemd frozen, only the watchdog can end this
+            box.kernel.expect("(?!)")
 
 
 def test_only_a_signed_and_healthy_update_is_kept(new_box, bundles):

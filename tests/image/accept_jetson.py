@@ -48,7 +48,7 @@ def with_arm64(*command):
 
 def test_the_package_installs_into_a_root_runs_and_is_removed():
     root = emptied(BUILD / "test/l4t")
-    run("cp", "-a", f"{stand_in_root()}/root/.", root)
+    run("cp", "-dR", "--preserve=mode", f"{stand_in_root()}/root/.", root)
     with_arm64(REPO / "image/apply-to-l4t", root, PACKAGE)
     units = root / "etc/systemd/system"
     assert (units / "multi-user.target.wants/speakercam.service").is_symlink()
