@@ -53,7 +53,7 @@ def _bundle(options: argparse.Namespace, work: Path, build: str) -> None:
 
 def _jetson(_: argparse.Namespace, work: Path, build: str) -> None:
     name = f"speakercam-{__version__}-jetson"
-    put(work / f"{name}.packages.tsv", card.manifest(jetson.package(work / f"{name}.deb", build)))
+    put(work / f"{name}.packages.tsv", jetson.package(work / f"{name}.deb", build))
 
 
 def main() -> int:

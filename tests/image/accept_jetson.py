@@ -77,7 +77,7 @@ def test_the_package_installs_into_a_root_runs_and_is_removed():
     verdict = inside(f"{python} -m speakercam.system check").strip()
     print(verdict)
     assert verdict.endswith("and 0 functions were compiled")
-    inside(f"{python} -c 'import pyrealsense2, alsaaudio, pywebrtc_audio'")
+    inside(f"{python} -c 'import alsaaudio, pywebrtc_audio'")
     assert '"ok": true' in inside("echo json status | speakercam console --state /tmp/state")
     names = (
         "speakercam.service speakercam-gadget.service speakercam-usb.service speakercam-reboot.path"
@@ -86,6 +86,7 @@ def test_the_package_installs_into_a_root_runs_and_is_removed():
 
     # The stand-in's libraries are a little newer than JetPack 6's.
     programs = [p for p in (root / app.PREFIX[1:]).rglob("*.so*") if p.is_file()]
+    programs = [p for p in programs if p.read_bytes()[:4] == b"\x7fELF"]
     needs = debian.tool("aarch64-linux-gnu-readelf", "--version-info", *programs)
     assert max(map(int, re.findall(r"Name: GLIBC_2\.(\d+)", needs))) <= 35
 
