@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test test-vm bench bench-sound bench-turns talk-model lint format docs lock wheel models clean
+.PHONY: demo test test-vm bench soak bench-sound bench-turns talk-model lint format docs lock wheel models clean
 .PHONY: test-report analysis-figures expression-model bench-head compare locator
 
 demo: $(READY)  ## compose a meeting, direct it, and leave demo/directed.mp4
@@ -17,6 +17,9 @@ test-vm: $(READY)  ## the USB gadget and real drivers, in a QEMU guest
 
 bench: $(READY)
 	PYTHONPATH=tools $(BIN)/python -m bench $(BENCH)
+
+soak: $(READY)  ## eight simulated hours of meetings and faults; fails if a figure is missed
+	PYTHONPATH=tools $(BIN)/python -m soak $(SOAK)
 
 bench-sound bench-turns: .venv-bench/.ready  ## need SPEAKERCAM_DATA; see docs/sound.md
 	OPENBLAS_NUM_THREADS=1 .venv-bench/bin/python tools/$(subst -,_,$@).py '$(SPEAKERCAM_DATA)' $(BENCH)
@@ -91,4 +94,4 @@ talk-model: $(READY) .venv-models/.ready  ## see models/talk.md
 clean:
 	rm -rf $(VENV) .venv-models .venv-bench build dist demo appliance/speakercam/weights appliance/speakercam/profiles
 
-include $(wildcard image/*.mk tools/*.mk)
+include image/image.mk

@@ -39,8 +39,10 @@ class HearingSettings(Section):
 
 
 class FusionSettings(Section):
-    method: Literal["learned", "evidence", "oscillator", "paper", "paper-sight", "paper-sound"] = Field(
-        "learned",
-        description="How the talker is chosen: by a small network, hand-weighed evidence, oscillators, "
-        "or the baseline rule or half of it.",
+    method: Literal["learned", "evidence", "oscillator", "paper", "paper-sight", "paper-sound"] = (
+        Field(
+            "learned",
+            description="How the talker is chosen: by a small network, hand-weighed evidence, oscillators, "
+            "or the baseline rule or half of it.",
+        )
     )
