@@ -8,8 +8,8 @@ import contextlib
 import hashlib
 import importlib
 import inspect
-import io
 import json
+import os
 import pickle
 import shutil
 import sys
@@ -71,13 +71,17 @@ def find(site: Path, clip: Path, plan: Path) -> None:
     sys.dont_write_bytecode = True
     from speakercam.cli import main
 
-    with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        open(os.devnull, "w") as nowhere,
+        contextlib.redirect_stdout(nowhere),
+    ):
         live = ["run", "--recording", str(clip), "--output", f"{scratch}/live.mp4"]
         replay = ["replay", str(clip), "--events", "-"]
         if main([*replay, "--video", f"{scratch}/replay.mp4"]) or main(live):
             raise SystemExit("the built-in clip does not play")
         for choice in _choices():  # some need other settings too, and are refused
-            with contextlib.redirect_stderr(io.StringIO()):
+            with contextlib.redirect_stderr(nowhere):
                 main([*(live if choice.startswith("sound.") else replay), "--set", choice])
     kernels = _kernels(site)
     inner = {used for kernel in kernels for used in _used(kernel) if hasattr(used, "py_func")}
