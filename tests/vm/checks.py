@@ -23,10 +23,10 @@ def prepare(out):
     import soxr
 
     from speakercam.demo.voices import say
-    from speakercam.live.benchmark import hear_noise
+    from speakercam.live.benchmark import load_kernels
     from speakercam.settings.schema import Settings
 
-    hear_noise(Settings())()
+    load_kernels(Settings())
     speech = say(
         "Testing the sound of this room in both directions, again and again and again", "en-us"
     )
