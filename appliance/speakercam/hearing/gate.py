@@ -7,18 +7,18 @@ import numpy as np
 
 from speakercam.arrays import Complexes, Floats
 from speakercam.hearing.echo import EchoCells
-from speakercam.hearing.frames import HOP, STEP, STEP_S, spectra_of
+from speakercam.hearing.frames import HOP, STEP, STEP_S, overlap_add, spectra_of
 from speakercam.hearing.heard import Cues, Heard, Speech
 from speakercam.hearing.onsets import Onsets
+from speakercam.hearing.sources import HANGOVER_S, SPEECH_ODDS, START_ODDS
 
-START_ODDS, HANGOVER_S = 1.2, 0.5
 SPEECH_LEVEL, QUIETEST_LEVEL, LEVEL_MEMORY = 0.1, 1e-4, math.exp(-STEP_S / 8)
 
 
 class Gate:
     def __init__(self, speech: Callable[[int, int], Speech]) -> None:
         self._onsets, self._echo, self._speech = Onsets(), EchoCells(), speech(1, STEP)
-        self._overlap: Floats = np.zeros(HOP, np.float32)
+        self._overlap: Floats = np.zeros((1, HOP), np.float32)
         self._level, self._odds, self._spoke_s = QUIETEST_LEVEL, -10.0, -math.inf
         self._t_s, self.talking = 0.0, False
 
@@ -32,12 +32,11 @@ class Gate:
         if reference is not None:
             local = self._echo(power, np.abs(spectra_of(reference[None])[0]) ** 2)
             voice, weights = voice * local, weights * local
-        halves = np.fft.irfft(voice).reshape(-1, 2, HOP)
-        sound = halves[:, 0] + np.vstack([self._overlap, halves[:-1, 1]])
-        self._overlap = halves[-1, 1]
         self._level = max(float(mics[0].std()), self._level * LEVEL_MEMORY, QUIETEST_LEVEL)
-        self._odds = float(self._speech(sound.reshape(1, STEP) * SPEECH_LEVEL / self._level).mean())
-        if self._odds > (0 if self.talking else START_ODDS):
+        frames = np.fft.irfft(voice[None].astype(np.complex64))
+        sound = overlap_add(frames, self._overlap, SPEECH_LEVEL / self._level)
+        self._odds = float(self._speech(sound).mean())
+        if self._odds > (SPEECH_ODDS if self.talking else START_ODDS):
             self._spoke_s = t_s
         self._t_s, self.talking = t_s, t_s - self._spoke_s <= HANGOVER_S
         return spectra, weights

@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from speakercam.arrays import Complexes, Floats
-from speakercam.hearing.frames import FREQUENCIES_HZ, SOUND_M_PER_S, STEP_S
+from speakercam.hearing.frames import FREQUENCIES_HZ, STEP_S
+from speakercam.hearing.steering import patterns_from
 
 DIRECTIONS, COLUMNS = 36, 72  # two columns a direction: at 8 kHz a peak is under 10 degrees wide
 WRAP = 14  # columns repeated on each side, so that plain convolutions go round the circle
@@ -30,15 +31,12 @@ class Features:
         # The least-squares pressure gradient. On an orthogonal array it is the two finite differences.
         self._gradient = np.linalg.pinv(mics_m, 0.05)[:2].astype(np.complex64)
         self._pairs, self._gcc = np.triu_indices(len(mics_m), 1), method == "si-gcc-cnn"
-        up, around = np.meshgrid(
-            np.radians(ELEVATIONS_DEG), np.arange(COLUMNS) * 2 * np.pi / COLUMNS, indexing="ij"
-        )
-        towards = np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)])
-        lead_s = (mics_m[self._pairs[0]] - mics_m[self._pairs[1]]) @ towards.reshape(3, -1)
-        turn = 2 * np.pi * FREQUENCIES_HZ[self._bins, None, None] * lead_s / SOUND_M_PER_S
+        apart_m = mics_m[self._pairs[0]] - mics_m[self._pairs[1]]
+        azimuths_deg = np.arange(COLUMNS) * 360 / COLUMNS
+        turns = patterns_from(apart_m, azimuths_deg, np.array(ELEVATIONS_DEG))[self._bins]
         # Bin x (pair, real or imaginary) x direction: each pair's GCC at that direction's exact delay.
-        delays = np.stack([np.cos(turn), np.sin(turn)], 2) / len(lead_s)
-        self._delays = delays.reshape(len(turn), 2 * len(lead_s), -1).astype(np.float32)
+        delays = np.stack([turns.real, turns.imag], 2) / len(apart_m)
+        self._delays = delays.reshape(len(turns), 2 * len(apart_m), -1).astype(np.float32)
         self.forget()
 
     def forget(self) -> None:
