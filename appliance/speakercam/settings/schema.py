@@ -167,7 +167,10 @@ class UsbSettings(Section):
         description="What the laptop calls the box, up to 31 characters. Takes effect at the next start.",
     )
     audio_class: int = Field(
-        1, ge=1, le=2, description="USB audio class; 1 suits every laptop. At the next start."
+        2,
+        ge=1,
+        le=2,
+        description="USB audio class. Windows needs 2 beside a camera. At the next start.",
     )
     most_frame_kb: int = Field(
         250, ge=30, le=260, description="A larger frame is compressed harder."
