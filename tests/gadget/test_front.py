@@ -73,6 +73,16 @@ def test_a_slate_until_the_loop_sends_a_frame_of_the_committed_size(start):
     assert jpeg.decode(0, front.stream.sent[1]).planes[0].max() == 0
 
 
+def test_the_demand_is_made_again_only_when_something_has_changed(start):
+    front, _ = start()
+    front.link.ask = (asked := []).append
+    front.tick()
+    front.store.change({"director.mode": "grid"})
+    front.tick()
+    front.tick()
+    assert [demand.settings["director"]["mode"] for demand in asked] == ["grid"]
+
+
 def test_the_privacy_button_stops_everything_and_survives_a_restart(start, pins):
     front, loop = start()
     wait_until(lambda: loop.demand().size)

@@ -1,5 +1,6 @@
 import struct
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -56,10 +57,11 @@ def test_pan_tilt_and_zoom_override_until_they_are_home_or_the_laptop_goes():
     assert requests.view is None
 
 
-def test_an_unknown_control_stalls_and_says_why():
+@pytest.mark.parametrize(("entity", "error"), [(1, b"\6"), (2, b"\6"), (9, b"\5")])
+def test_an_unknown_control_stalls_and_says_why(entity, error):
     requests = Requests(SIZES)
-    assert get(requests, GET_CUR, 2, 0, entity=1) is None
-    assert get(requests, GET_CUR, 2, 0, length=1) == b"\6"
+    assert get(requests, GET_CUR, 2, 0, entity) is None
+    assert get(requests, GET_CUR, 2, 0, length=1) == error
 
 
 packets = st.tuples(

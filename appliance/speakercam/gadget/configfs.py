@@ -19,6 +19,7 @@ INTERVALS = (333_333, 666_666)  # in 100 ns: 30 and 15 frames a second
 PACKET_BYTES = 1024  # larger ones miss transfers on a Pi under memory load
 MOST_FRAME_BYTES = 270_000
 QUIETEST_DB = -60
+SOUND_PACKETS = 4  # a millisecond each, held by the kernel; its default of 2 leaves none to spare
 NEWER_ATTRIBUTES = ("function_name", "bmControls")  # JetPack 6's Linux 5.15 does without them
 
 
@@ -88,8 +89,8 @@ def _speakerphone(settings: Settings) -> Path:
     }
     attributes = {f"{way}_{name}": value for way in "pc" for name, value in each_way.items()}
     folder = GADGET / f"functions/uac{settings.usb.audio_class}.0"
-    # This function drops the last byte of its name.
-    return _fill(folder, function_name=_short(settings) + "\n", req_number=8, **attributes)
+    name = _short(settings) + "\n"  # class 1 drops the last byte, and class 2 a newline
+    return _fill(folder, function_name=name, req_number=SOUND_PACKETS, **attributes)
 
 
 def offered_sizes() -> list[tuple[int, int]]:
@@ -122,9 +123,10 @@ def set_up(settings: Settings) -> None:
         raise DeviceError(hindrance)
     if not (GADGET / "configs/c.1/acm.0").exists():
         # The Linux Foundation's id for composite gadgets, in the device class that Windows needs.
-        _fill(GADGET, idVendor="0x1d6b", idProduct="0x0104", bcdDevice="0x0100", bcdUSB="0x0200")
+        _fill(GADGET, idVendor="0x1d6b", idProduct="0x0104", bcdUSB="0x0200")
         _fill(
             GADGET,
+            bcdDevice=f"0x0{settings.usb.audio_class}00",  # Windows remembers a release's interfaces
             bDeviceClass="0xef",
             bDeviceSubClass="0x02",
             bDeviceProtocol="0x01",

@@ -27,7 +27,9 @@ log = logging.getLogger(__name__)
 
 class Stream(Protocol):
     requests: Requests
-    size: tuple[int, int] | None
+
+    @property
+    def size(self) -> tuple[int, int] | None: ...
 
     def send(self, size: tuple[int, int], data: bytes) -> bool: ...
 
@@ -44,6 +46,7 @@ class Front:
         self.privacy = self._privacy_file.exists()
         self._wishes: list[dict[str, Any]] = []
         self._sent_s, self._learned = 0.0, None
+        self._asked: object = None
         self.link = LoopLink(socket, self._pass_frame, self._take_status)
         self._panel: Any = None
         self._light, self._buttons = Light(None), list[Button]()
@@ -84,21 +87,13 @@ class Front:
         with self._lock:
             settings, stream = self.store.settings, self.stream
             wanted: dict[str, Any] = {k: v for wishes in self._wishes for k, v in wishes.items()}
-            if stream and stream.size and not stream.requests.privacy:
-                wanted |= {
-                    "size": stream.size,
-                    "fps": stream.requests.fps,
-                    "view": stream.requests.view,
-                }
-            self.link.ask(
-                Demand(
-                    privacy=self.privacy,
-                    settings=settings.model_dump(mode="json"),
-                    most_bytes=settings.usb.most_frame_kb * 1000,
-                    record_to=self.record_to and str(self.record_to),
-                    **wanted,
-                )
-            )
+            if stream and (size := stream.size) and not stream.requests.privacy:
+                wanted |= {"size": size, "fps": stream.requests.fps, "view": stream.requests.view}
+            wanted |= {"privacy": self.privacy, "record_to": self.record_to and str(self.record_to)}
+            if self._asked != (settings, wanted):
+                self._asked, most_bytes = (settings, wanted), settings.usb.most_frame_kb * 1000
+                tree = settings.model_dump(mode="json")
+                self.link.ask(Demand(settings=tree, most_bytes=most_bytes, **wanted))
 
     def _pass_frame(self, size: tuple[int, int], data: bytes) -> None:
         stream = self.stream

@@ -10,6 +10,7 @@ from speakercam.settings.section import View
 SET_CUR, GET_CUR, GET_MIN, GET_MAX, GET_RES, GET_LEN, GET_INFO, GET_DEF = 1, *range(0x81, 0x88)
 CONTROL, STREAMING = 0, 1  # interfaces, as the kernel renumbers them
 CAMERA, PROBE, COMMIT, LAST_ERROR = 1, 1, 2, 2
+ENTITIES = range(4)  # the interface itself, the camera, a processing unit and the output
 ZOOM, PAN_TILT, PRIVACY = 0x0B, 0x0D, 0x11
 BAD_UNIT, BAD_CONTROL, BAD_REQUEST = 5, 6, 7
 ARC_SECONDS = 3600
@@ -85,7 +86,7 @@ class Requests:
                 self._control_answers(selector) if entity == CAMERA and selector in CONTROLS else {}
             )
         if not answers:
-            self._error = BAD_CONTROL if entity in (0, CAMERA) else BAD_UNIT
+            self._error = BAD_CONTROL if entity in ENTITIES else BAD_UNIT
             return None
         answers |= {GET_INFO: b"\3", GET_LEN: struct.pack("<H", len(answers[GET_CUR]))}
         if request == SET_CUR and 0 < length <= 60:

@@ -16,6 +16,7 @@ from speakercam.gadget.requests import Requests
 
 CONNECT, DISCONNECT, STREAM_ON, STREAM_OFF, SETUP, DATA = range(0x08000000, 0x08000006)
 SUBSCRIBE, DQEVENT, SEND_RESPONSE = 0x4020565A, 0x80885659, 0x40405501
+ABANDONED_S = 3.0
 log = logging.getLogger(__name__)
 
 
@@ -32,10 +33,29 @@ class Uvc:
     def __init__(self, changed: Callable[[], None]) -> None:
         self._node, self._changed, self._lock = _open_node(), changed, threading.Lock()
         self.requests = Requests(offered_sizes())
-        self.size: tuple[int, int] | None = None  # of the running stream
-        self._free: list[int] = []
+        self._size: tuple[int, int] | None = None
+        self._free, self._taken_s = list[int](), 0.0
+
+    @property
+    def size(self) -> tuple[int, int] | None:
+        """Of the running stream; None while the laptop takes no frames.
+
+        No event says that it has gone to sleep, nor, on a Pi, that it has been unplugged.
+        """
+        with self._lock, suppress(OSError):
+            self._take_back()
+            if self._free or time.monotonic() - self._taken_s < ABANDONED_S:
+                return self._size
+        return None
+
+    def _take_back(self) -> None:
+        node = self._node
+        while self._size and len(self._free) < len(node.buffers) and (done := node.dequeue()):
+            self._free.append(done.number)
+            self._taken_s = time.monotonic()
 
     def serve(self) -> None:
+        """Returns when the node has gone. The kernel waits for it to be closed."""
         with closing(self._node) as node:
             for kind in (CONNECT, DISCONNECT, STREAM_ON, STREAM_OFF, DATA, SETUP):
                 node.call(SUBSCRIBE, "I", kind)
@@ -43,13 +63,15 @@ class Uvc:
                 select.select([], [], [node.fd])
                 try:
                     kind, payload = node.call(DQEVENT, "I4x64s")
+                except OSError:
+                    with self._lock:
+                        self._size = None
+                    return
+                try:
                     with self._lock:
                         self._handle(kind, payload)
                 except OSError as error:  # the laptop may vanish at any step of any request
-                    if error.errno == errno.ENODEV and not sysfs.video_nodes():
-                        raise
                     log.info("a USB request was cut short: %s", error.strerror)
-                    time.sleep(0.01)
                 self._changed()
 
     def _handle(self, kind: int, payload: bytes) -> None:
@@ -68,7 +90,7 @@ class Uvc:
                 self._start()
 
     def _stop(self) -> None:
-        self.size = None
+        self._size = None
         if self._node.buffers:
             self._node.stop()
 
@@ -77,15 +99,15 @@ class Uvc:
         node.set_format(b"MJPG", self.requests.size, MOST_FRAME_BYTES)
         node.allocate(3)
         node.start()
-        self._free, self.size = list(range(len(node.buffers))), self.requests.size
+        self._free, self._size = list(range(len(node.buffers))), self.requests.size
+        self._taken_s = time.monotonic()
 
     def send(self, size: tuple[int, int], data: bytes) -> bool:
         """Refuses a frame of any size but the committed one, and drops one if the laptop is behind."""
         with self._lock, suppress(OSError):
-            if size != self.size or len(data) > MOST_FRAME_BYTES:
+            if size != self._size or len(data) > MOST_FRAME_BYTES:
                 return False
-            while len(self._free) < len(self._node.buffers) and (done := self._node.dequeue()):
-                self._free.append(done.number)
+            self._take_back()
             if self._free:
                 self._node.buffers[self._free[-1]][: len(data)] = data
                 self._node.queue(self._free[-1], len(data))
