@@ -5,6 +5,7 @@ from speakercam.call.clocks import Bridge, SampleClock
 from speakercam.call.health import ArrayCheck
 from speakercam.call.voice import VoiceCleaner
 from speakercam.demo.voices import say, through_room
+from speakercam.live.ears import USB_SLACK, USB_START
 from speakercam.live.writing import Timeline
 from speakercam.settings.profiles import array_profiles
 from speakercam.settings.schema import ArraySettings, Settings
@@ -47,6 +48,26 @@ def test_an_outlet_that_reports_whole_periods_is_not_taken_to_jump():
         outlet.now_s, before = n * 0.01 + 0.003, outlet.written
         bridge.write(tone)
         assert n < 200 or abs(outlet.written - before - 480) < 3
+
+
+def held_up(hold_s):
+    """A minute toward the laptop, held up every 7 s. Gives the gaps, and the queue at the end."""
+    outlet, tone = Drain(100, 0.001), 0.5 * np.sin(np.arange(160) * 2 * np.pi / 160)
+    bridge = Bridge(outlet, 16000, 0.04, USB_SLACK, USB_START)
+    for n, late_s in enumerate(np.random.default_rng(0).uniform(0, 0.002, 6000).tolist()):
+        outlet.now_s = max(outlet.now_s, n * 0.01 + (hold_s if n % 700 == 220 else late_s))
+        if (queued_s := outlet.queued_s()) < 0:  # it stops, and starts again
+            outlet.written -= round(queued_s * outlet.rate_hz) + 1
+        bridge.write(tone)
+    return bridge.gaps, queued_s
+
+
+@pytest.mark.parametrize(
+    ("hold_s", "gaps", "queue_s"),
+    [(0, 0, 0.016), (0.014, 0, 0.02), (0.025, 1, 0.031), (0.037, 1, 0.04), (0.1, 9, 0.016)],
+)
+def test_the_queue_to_the_laptop_is_only_as_long_as_helps(hold_s, gaps, queue_s):
+    assert held_up(hold_s) == (gaps, pytest.approx(queue_s, abs=0.004))
 
 
 @pytest.mark.parametrize("ppm", [200, -200])

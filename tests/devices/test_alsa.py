@@ -1,14 +1,17 @@
 """The real reader, on ALSA's file plugin."""
 
 import errno
+import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from speakercam.devices import alsa, sysfs
 from speakercam.errors import DeviceError
+from speakercam.settings.schema import Settings
 
 READER = """
 import sys, numpy
@@ -47,7 +50,8 @@ class Pcm:
             lambda: [4],
             lambda: None,
         )
-        self.info, self.polldescriptors = lambda: {"rate": 16000, "channels": 4}, list
+        self.info, self._file = lambda: {"rate": 16000, "channels": 4}, open(os.devnull)  # noqa: SIM115
+        self.polldescriptors, self.polldescriptors_revents = lambda: [(self._file.fileno(), 1)], len
         self.read = lambda: next(self.reads)
 
 
@@ -56,6 +60,49 @@ def test_report_12_an_overrun_is_survived_and_marked_and_the_granted_rate_is_use
     array = alsa.AlsaCapture("hw:0", 2, 48000, 40)
     assert (array.rate_hz, array.channels) == (16000, 4)
     assert [array.read().after_gap for _ in range(2)] == [True, False]
+
+
+class Running(Pcm):
+    """As the kernel: a read takes whatever has come, and only an interrupt that finds a whole
+    period wakes the reader. As dsnoop, it goes on waking them until its events are collected.
+    """
+
+    def __init__(self, *_, **__):
+        super().__init__()
+        self.made = self.taken = 0
+        self.read, self.uncollected = self._read, False
+        self.polldescriptors_revents = lambda _: setattr(self, "uncollected", False)
+
+    def _read(self):
+        count = min(self.made - self.taken, 160)
+        self.taken += count
+        return count, bytes(8 * count)
+
+    def poll(self, _):
+        while self.made - self.taken < 160 and not self.uncollected:
+            self.made += 160 - self.made % 160
+        self.uncollected = True
+        return [(self._file.fileno(), 1)]
+
+
+def test_each_period_comes_whole_and_on_time_though_the_reader_takes_time(monkeypatch):
+    monkeypatch.setattr(alsa.alsaaudio, "PCM", Running)
+    array = alsa.AlsaCapture("hw:0", 4, 16000, 40)
+    array._poll = pcm = array._pcm
+    for number in range(1, 9):
+        assert (len(array.read().samples), pcm.made) == (160, 160 * number)
+        pcm.made += 48
+
+
+def test_a_16_khz_loudspeaker_is_not_left_to_alsas_resampler(monkeypatch):
+    def card(*_, device, rate, **__):
+        granted = {"rate": rate if device.startswith("plug") else 16000, "buffer_size": 5120}
+        return SimpleNamespace(device=device, info=lambda: granted, drop=list, close=list)
+
+    monkeypatch.setattr(alsa.alsaaudio, "PCM", card)
+    monkeypatch.setattr(alsa, "sound_cards", lambda: [sysfs.Card("Array", "", "2886:001a", 1)])
+    outlet = alsa.open_loudspeaker(Settings())
+    assert (outlet._pcm.device, outlet.rate_hz) == ("plughw:CARD=Array", 16000)
 
 
 def plug(root, number, card_id, usb_id=None):

@@ -144,4 +144,4 @@ class Poll:
         self._descriptor = descriptor
 
     def poll(self, ms):
-        return self._descriptor.ready(ms / 1000)
+        return [(self._descriptor, 1)] * self._descriptor.ready(ms / 1000)

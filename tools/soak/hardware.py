@@ -108,6 +108,9 @@ class Pcm(Handle):
     def polldescriptors(self):
         return [(self, 1)]
 
+    def polldescriptors_revents(self, events):
+        return events[0][1]
+
     def _seconds(self, samples):
         return samples / self.rate / self.plug.pace
 
@@ -257,6 +260,9 @@ class Port(Handle):
     def in_waiting(self):
         self._check()
         return len(self._heard)
+
+    def set_low_latency_mode(self, _):
+        self._check()
 
     def reset_input_buffer(self):
         self._heard = b""

@@ -58,7 +58,7 @@ class Room(ExitStack):
         self.camera.damage = self.head.damage = bytes
         plug("video4linux/video", function_name="uvc")
         self.array, self.loudspeaker = (plug("sound/card", id=n) for n in ("Array", "Speaker"))
-        self.laptop_hears, self.laptop_says = (plug("sound/card", id="UAC1Gadget") for _ in "io")
+        self.laptop_hears, self.laptop_says = (plug("sound/card", id="UAC2Gadget") for _ in "io")
         self.laptop = GadgetNode(self.clock, self.watch)
 
     def _install(self):
@@ -82,8 +82,8 @@ class Room(ExitStack):
             ("Array", alsaaudio.PCM_CAPTURE): (self.array, self.tape.room),
             ("Array", alsaaudio.PCM_PLAYBACK): (self.loudspeaker, None),
             ("Speaker", alsaaudio.PCM_PLAYBACK): (self.loudspeaker, None),
-            ("UAC1Gadget", alsaaudio.PCM_CAPTURE): (self.laptop_says, self.tape.far_end),
-            ("UAC1Gadget", alsaaudio.PCM_PLAYBACK): (self.laptop_hears, None),
+            ("UAC2Gadget", alsaaudio.PCM_CAPTURE): (self.laptop_says, self.tape.far_end),
+            ("UAC2Gadget", alsaaudio.PCM_PLAYBACK): (self.laptop_hears, None),
         }[device.partition("=")[2], kind]
         return Pcm(plug, tape, **format)
 

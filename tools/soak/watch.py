@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from soak.tape import SCENE
+from speakercam.gadget.configfs import SOUND_PACKETS
 
 RECOVERY_S, PATIENCE_S = 3.0, 15.0
 FRESH_S = {"picture": 0.5, "hearing": 0.6}  # anything else is flowing if it came within 0.1 s
@@ -198,7 +199,8 @@ class Watch(logging.Handler):
         heard *= TAPER  # or the two cut edges can match better than the sound
         cross = np.fft.rfft(said.astype(np.float32)) * np.fft.rfft(heard, len(said)).conj()
         match = np.fft.irfft(cross / (np.abs(cross) + 1e-9))[: REACH + 1]
-        return (REACH - match.argmax()) / 16_000 if match.max() > 12 * match.std() else None
+        delay_s = (REACH - match.argmax()) / 16_000 + SOUND_PACKETS / 1000
+        return delay_s if match.max() > 12 * match.std() else None
 
     def _judge_talker(self):
         """That it is still directing, and not just passing frames on."""

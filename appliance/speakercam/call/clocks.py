@@ -44,10 +44,16 @@ class Bridge:
     Stretching would take a minute to undo a hold-up or a jump. So a queue that stays out by more
     than `slack`, a share of its length, is cut or padded. That has to be more than the steps in
     which the outlet reports its progress, which may be whole periods: a quarter of the queue.
+
+    The queue may `start` at a share of its length. It then grows to cover each hold-up that it
+    meets, unless its whole length would not have done.
     """
 
-    def __init__(self, outlet: Outlet, rate_hz: int, queue_s: float, slack: float = 0.3) -> None:
-        self._outlet, self._rate_hz, self._target_s = outlet, rate_hz, queue_s
+    def __init__(
+        self, outlet: Outlet, rate_hz: int, queue_s: float, slack: float = 0.3, start: float = 1.0
+    ) -> None:
+        self._outlet, self._rate_hz = outlet, rate_hz
+        self._target_s, self._most_s, self._opening = start * queue_s, queue_s, True
         self._stretch, self._faster = Stretcher(rate_hz, outlet.rate_hz), 0.0
         self._excess_s, self._drift, self._started = 0.0, 0.0, False
         self._slack_s, self._unwanted = slack * queue_s, 0
@@ -56,36 +62,43 @@ class Bridge:
         self.gaps = 0
 
     def write(self, samples: Floats) -> None:
-        if self._unwanted:
-            cut = min(self._unwanted, len(samples))
-            samples, self._unwanted = samples[cut:], self._unwanted - cut
+        cut = min(self._unwanted, len(samples))
+        samples, self._unwanted = samples[cut:], self._unwanted - cut
         if not len(samples):
             return
         queued_s, block_s = self._outlet.queued_s(), len(samples) / self._rate_hz
-        if queued_s > 3 * self._target_s + 0.1:  # nobody is taking it, and a backlog is only delay
+        if queued_s > 3 * self._most_s + 0.1:  # nobody is taking it, and a backlog is only delay
             return
         if queued_s <= 0:
             self.gaps += self._started
             self._pad(self._target_s)
             self._started, queued_s, self._levels_s = True, self._target_s, []
-        self._steer(queued_s - self._target_s, block_s)
+        self._steer(queued_s - cut / self._rate_hz, block_s)
         if len(stretched := self._stretch(samples, self._faster)):
             self._outlet.write(stretched)
 
     def _pad(self, seconds: float) -> None:
         self._outlet.write(np.zeros(round(seconds * self._outlet.rate_hz), np.float32))
 
-    def _steer(self, excess_s: float, block_s: float) -> None:
-        self._levels_s.append(excess_s)
+    def _grow(self, low_s: float, high_s: float) -> None:
+        """A hold-up shows as a dip, or after a gap as a burst, of its own length."""
+        if not self._opening and high_s < self._target_s + self._most_s:
+            self._target_s = min(max(self._target_s, high_s - low_s + self._slack_s), self._most_s)
+        self._opening = False  # the first burst is only what gathered while the outlet opened
+
+    def _steer(self, level_s: float, block_s: float) -> None:
+        self._levels_s.append(level_s)
         self._review_s -= block_s
         if self._review_s > 0:
             return
-        levels_s, self._levels_s, self._review_s = self._levels_s, [], REVIEW_S
-        if min(levels_s) > self._slack_s:
-            self._unwanted = round(min(levels_s) * self._rate_hz)
-        elif max(levels_s) < -self._slack_s:
-            self._pad(-max(levels_s))
-        mean_s = min(max(sum(levels_s) / len(levels_s), -self._slack_s), self._slack_s)
+        self._grow(min(self._levels_s), max(self._levels_s))
+        overs_s = [level_s - self._target_s for level_s in self._levels_s]
+        self._levels_s, self._review_s = [], REVIEW_S
+        if min(overs_s) > self._slack_s:
+            self._unwanted = round(min(overs_s) * self._rate_hz)
+        elif max(overs_s) < -self._slack_s:
+            self._pad(-max(overs_s))
+        mean_s = min(max(sum(overs_s) / len(overs_s), -self._slack_s), self._slack_s)
         self._excess_s += REVIEW_S / SMOOTH_S * (mean_s - self._excess_s)
         self._drift = _possible(self._drift + self._excess_s * REVIEW_S / (2 * SETTLE_S) ** 2)
         self._faster = _possible(self._drift + self._excess_s / SETTLE_S)

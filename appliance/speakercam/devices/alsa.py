@@ -3,7 +3,7 @@
 import errno
 import select
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import alsaaudio
@@ -92,20 +92,28 @@ class AlsaCapture:
             granted = self._pcm.info()  # devices substitute a nearby rate without a word
             self.rate_hz, self.channels = int(granted["rate"]), int(granted["channels"])
             self._patience_ms, self._poll = 1500 + 2 * buffer_ms, select.poll()
-            for descriptor, events in self._pcm.polldescriptors():
+            self._descriptors, self._running = dict(self._pcm.polldescriptors()), False
+            for descriptor, events in self._descriptors.items():
                 self._poll.register(descriptor, events)
 
+    def _await_period(self) -> bool:
+        events = dict(self._poll.poll(self._patience_ms))
+        # A plugin such as dsnoop goes on waking us until this is called.
+        self._pcm.polldescriptors_revents([(fd, events.get(fd, 0)) for fd in self._descriptors])
+        return bool(events)
+
     def read(self) -> Block:
+        """Waits first. A read would take part of a period, and the rest would then come one late."""
         after_gap = False
         with _as_device_error(self.name):
             for _ in range(100):
+                if self._running and not self._await_period():
+                    break
                 count, data = self._pcm.read()
+                self._running = count != -errno.EPIPE  # after an overrun, a read starts it again
+                after_gap |= not self._running
                 if count > 0:
                     return Block(to_floats(data, self._encoding, self.channels), after_gap)
-                if count == -errno.EPIPE:  # an overrun; the next read starts the device again
-                    after_gap = True
-                elif not self._poll.poll(self._patience_ms):
-                    break
         raise DeviceError(f"{self.name} sends no sound: replug it")
 
     def close(self) -> None:
@@ -113,12 +121,10 @@ class AlsaCapture:
 
 
 class AlsaPlayback:
-    rate_hz = PLAYBACK_RATE_HZ
-
-    def __init__(self, device: str, buffer_ms: int) -> None:
+    def __init__(self, device: str, buffer_ms: int, rate_hz: int = PLAYBACK_RATE_HZ) -> None:
         self._name = device
         with _as_device_error(device):
-            self._pcm = _open(alsaaudio.PCM_PLAYBACK, device, 1, self.rate_hz, "S16_LE", buffer_ms)
+            self._pcm = _open(alsaaudio.PCM_PLAYBACK, device, 1, rate_hz, "S16_LE", buffer_ms)
             granted = self._pcm.info()
         self.rate_hz, self._room = int(granted["rate"]), int(granted["buffer_size"])
 
@@ -186,6 +192,11 @@ def open_array(settings: Settings) -> AlsaCapture:
 
 
 def open_loudspeaker(settings: Settings) -> AlsaPlayback:
-    device = settings.sound.speaker or settings.array.device
-    name = device if _is_direct(device) else f"plughw:CARD={find_card(device).id}"
-    return AlsaPlayback(name, settings.sound.buffer_ms)
+    """At the card's own rate, as ALSA would resample for a 16 kHz array with no filter."""
+    device, buffer_ms = settings.sound.speaker or settings.array.device, settings.sound.buffer_ms
+    if _is_direct(device):
+        return AlsaPlayback(device, buffer_ms)
+    card = f"hw:CARD={find_card(device).id}"
+    with closing(AlsaPlayback(card, buffer_ms)) as probe:
+        rate_hz = probe.rate_hz
+    return AlsaPlayback(f"plug{card}", buffer_ms, rate_hz)  # for its channels and its format

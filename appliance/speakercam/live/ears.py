@@ -7,13 +7,14 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-import soxr
 
 from speakercam.arrays import Floats
 from speakercam.call.clocks import Bridge, ReferenceLine, SampleClock
 from speakercam.call.health import ArrayCheck, Health
+from speakercam.call.stretch import Stretcher
 from speakercam.call.voice import VoiceCleaner
 from speakercam.devices.interfaces import Microphones, Stream
 from speakercam.errors import DeviceError
@@ -23,10 +24,11 @@ from speakercam.hearing.listener import Listener
 from speakercam.live.keeper import Keeper, Session
 from speakercam.live.rig import Rig
 from speakercam.settings.schema import ArraySettings, Settings
-from speakercam.worker import give_way
+from speakercam.worker import ThreadWorker, give_way
 
 NO_ARRAY = ArraySettings()
-USB_SLACK = 0.2  # tight, to keep sound with picture: the gadget reports every millisecond
+# Shares of sound.buffer_ms. Both can be small, as the gadget reports every millisecond.
+USB_SLACK, USB_START = 0.15, 0.4
 Tap = Callable[[float, Floats], None]  # when a block ended, and its samples at 16 kHz
 
 
@@ -44,7 +46,7 @@ class UsbMicrophone:
                 outlet = self._opened.enter_context(
                     closing(self._rig.laptop.open_microphone(buffer_ms))
                 )
-                self._bridge = Bridge(outlet, RATE_HZ, buffer_ms / 1000, USB_SLACK)
+                self._bridge = Bridge(outlet, RATE_HZ, buffer_ms / 1000, USB_SLACK, USB_START)
             if self._bridge:
                 self._bridge.write(voice)
                 self.gaps = self._bridge.gaps
@@ -71,6 +73,7 @@ class Ears:
         self._heard: deque[Heard] = deque(maxlen=32)
         self._newest: Heard | None = None  # until the beam has taken it
         self._listening: tuple[Listener, SampleClock, float] | None = None  # and its first sample
+        self._listeners: ThreadWorker[Listener] = ThreadWorker("listener")
         self._usb, self._session = UsbMicrophone(rig), Session()
         self._hearing = threading.Thread(target=self._listen, name="hearing", daemon=True)
         self._hearing.start()
@@ -102,7 +105,8 @@ class Ears:
         self._let_go()  # of whatever a hung thread still holds
         try:
             with closing(self._rig.open_array(self.settings)) as array:
-                self._capture(session, array)
+                if session.active:
+                    self._capture(session, array)
         finally:
             if self._session is session:  # one that hung may wake long after it was replaced
                 self._let_go()
@@ -112,46 +116,50 @@ class Ears:
         self._usb.close()
 
     def _capture(self, session: Session, array: Microphones) -> None:
-        check = ArrayCheck(self.settings.array, array.profiles, array.channels)
-        self.health, cleaner = check.health, VoiceCleaner(self.settings)
-        clock = SampleClock(RATE_HZ)
-        resampler = soxr.ResampleStream(array.rate_hz, RATE_HZ, array.channels, quality="LQ")
-        second: list[Floats] = []
-        gathered = 0
-        built: object = None
-        self.reference.close()
         self.channels, self.levels_db = array.channels, []
+        check = ArrayCheck(self.settings.array, array.profiles, array.channels)
+        self.health, clock = check.health, SampleClock(RATE_HZ)
+        # soxr would give the sound in bursts, up to 30 ms apart.
+        resamplers = [Stretcher(array.rate_hz, RATE_HZ) for _ in range(array.channels)]
+        second, gathered = list[Floats](), 0
+        built, cleaner = self._basis(), VoiceCleaner(self._prepare())
+        self.reference.close()
         while session.active:
             (samples, after_gap), now_s = array.read(), time.monotonic()
             if not session.alive(array.name):
                 break
             self.overruns += after_gap
-            samples = samples if array.rate_hz == RATE_HZ else resampler.resample_chunk(samples)
+            if array.rate_hz != RATE_HZ:
+                samples = np.stack([r(c) for r, c in zip(resamplers, samples.T, strict=True)], 1)
             sound = np.concatenate([samples, self._far_end(samples)[:, None]], 1)
             clock.tick(now_s, len(sound), after_gap)
             second.append(sound)
             if (gathered := gathered + len(sound)) >= RATE_HZ:
                 self._examine(check, np.concatenate(second))
                 second, gathered = [], 0
-            if built != (
-                wanted := (
-                    self.health.array,
-                    self.settings.calibration,
-                    self.settings.fusion,
-                    self.settings.hearing,
-                    self.locating or self.laptop.active,
-                )
-            ):
-                usable = self.health.array.model_copy(update={"reference_channel": array.channels})
-                built, settings = wanted, self.settings.model_copy(update={"array": usable})
-                cleaner.use(settings, self.health.voice_channel)
-                self._listening = self._newest = None
-                if wanted[-1] and usable.mics_m:
-                    start_s = clock.now_s - clock.offset_s - len(sound) / RATE_HZ
-                    self._listening = Listener(settings, RATE_HZ), clock, start_s
+            if built != (basis := self._basis()):
+                built = basis
+                cleaner.use(self._prepare(), self.health.voice_channel)
+            if listener := self._listeners.collect(now_s):
+                start_s = clock.now_s - clock.offset_s - len(sound) / RATE_HZ
+                self._listening = listener, clock, start_s
             if self._listening:
                 self._listening[0].feed(sound)
             self._pass_on(clock.now_s, sound, cleaner)
+
+    def _basis(self) -> object:
+        settings, wanted = self.settings, self.locating or self.laptop.active
+        return self.health.array, settings.calibration, settings.fusion, settings.hearing, wanted
+
+    def _prepare(self) -> Settings:
+        """The settings in force. Their listener is made elsewhere, or the call would have a gap."""
+        usable = self.health.array.model_copy(update={"reference_channel": self.channels})
+        settings = self.settings.model_copy(update={"array": usable})
+        self._listening = self._newest = None
+        self._listeners.abandon()
+        if usable.mics_m and (self.locating or self.laptop.active):
+            self._listeners.start(0, partial(Listener, settings, RATE_HZ))
+        return settings
 
     def _far_end(self, samples: Floats) -> Floats:
         """The array's own reference is exact, but carries only what the array itself plays."""

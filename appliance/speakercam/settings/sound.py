@@ -21,5 +21,9 @@ class SoundSettings(Section):
         "down in the call: a loudspeaker, or an open door.",
     )
     buffer_ms: int = Field(
-        40, ge=20, le=2000, description="Sound held against scheduling delays, each way."
+        40,
+        ge=20,
+        le=2000,
+        description="Sound held against scheduling delays, each way. Toward the laptop it starts at "
+        "40% of this, and grows if the board runs late.",
     )
