@@ -72,6 +72,14 @@ def test_a_frame_decoded_in_part_shows_the_same(sampling, restart, upside_down, 
     assert all((a == b).all() for a, b in zip(part.planes, whole.planes, strict=True))
 
 
+def test_a_webcams_frame_needs_no_huffman_tables():
+    pixels = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
+    data = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, 0x211111])[1].tobytes()
+    bare = data[: data.index(b"\xff\xc4")] + data[data.index(b"\xff\xda") :]
+    planes = zip(jpeg.Decoder((64, 48))(0, bare).planes, jpeg.decode(0, data).planes, strict=True)
+    assert [a.shape for a, b in planes if (a == b).all()] == [(48, 64), (48, 32), (48, 32)]
+
+
 def test_rows_that_nobody_looks_at_are_not_decoded_though_the_detector_sees_them_all():
     data, decode, rows = jpeg.Encoder()(blank(0, (640, 360)), 10**6), jpeg.Decoder((640, 360)), []
     for n in range(30):

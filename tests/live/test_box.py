@@ -106,6 +106,37 @@ def test_report_16_a_hung_driver_is_reset_and_replaced_while_sound_goes_on(room,
     assert room.array.opens == 1
 
 
+def test_a_camera_that_was_only_slow_comes_back_once_its_call_returns(room, monkeypatch):
+    room.laptop.wants = CALL
+    pictures_come(room)
+    monkeypatch.setattr(keeper, "HANG_S", 0.5)
+    monkeypatch.setattr(room.box.eyes.keeper, "_reset", lambda: None)  # it is not on USB
+
+    def only_one_user():
+        if room.camera.users:
+            raise OSError(16, "Device or resource busy")
+
+    room.camera.on_open, room.camera.hangs = only_one_user, 1
+    room.until(lambda: "busy" in (room.laptop.status["camera"]["problem"] or ""))
+    monkeypatch.setattr(keeper, "HANG_S", 6)
+    room.camera.reset(None)
+    pictures_come(room)
+    room.until(lambda: not room.laptop.status["camera"]["problem"])
+    assert room.camera.users == 1
+
+
+def test_a_device_that_always_takes_longer_to_start_than_a_hang_does_start(monkeypatch):
+    def use(session):
+        time.sleep(0.5)
+        while session.alive("slow"):
+            time.sleep(0.01)
+
+    monkeypatch.setattr(keeper, "HANG_S", 0.2)
+    slow = keeper.Keeper("camera", use)
+    wait_until(lambda: slow.tick(True) or slow.name)
+    slow.restart()
+
+
 def test_report_16_a_driver_that_hangs_for_good_ends_the_process(monkeypatch):
     monkeypatch.setattr(keeper, "HANG_S", 0.05)
     stuck = keeper.Keeper("camera", lambda _: time.sleep(20))

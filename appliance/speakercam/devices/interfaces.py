@@ -12,7 +12,7 @@ class Camera(Protocol):
     hfov_deg: float | None  # if the camera knows its own
 
     def read(self) -> Frame | None:
-        """The next frame, timed by time.monotonic; None for a damaged one. Waits a second at most."""
+        """The next frame, timed by time.monotonic; None if damaged. Waits some seconds at most."""
 
     def brighten(self, share: float) -> None:
         """Move the exposure by a share of its range, if the camera allows."""

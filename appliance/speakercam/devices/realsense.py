@@ -16,7 +16,14 @@ from speakercam import boxes
 from speakercam.arrays import Floats
 from speakercam.depth import depth_at_m
 from speakercam.devices.v4l2 import Mode
-from speakercam.devices.webcam import MOST_BRIGHTENING, YUYV, best_mode, from_yuyv
+from speakercam.devices.webcam import (
+    FIRST_FRAME_S,
+    USUAL_LAG_S,
+    YUYV,
+    best_mode,
+    brightened,
+    from_yuyv,
+)
 from speakercam.errors import DeviceError
 from speakercam.frame import Frame
 from speakercam.settings.schema import CameraSettings
@@ -124,12 +131,12 @@ class RealSense:
 
     def read(self) -> Frame | None:
         with _as_device_error():
-            arrived, frames = self._pipeline.try_wait_for_frames(3000)
+            arrived, frames = self._pipeline.try_wait_for_frames(round(1000 * FIRST_FRAME_S))
             if not arrived:  # as after a power cut: it is on the bus, and only a reset wakes it
                 self._device.hardware_reset()
                 raise DeviceError("the RealSense sends no picture; it has been reset")
             t_s, colour, depth = (
-                time.monotonic(),
+                time.monotonic() - USUAL_LAG_S,
                 frames.get_color_frame(),
                 frames.get_depth_frame(),
             )
@@ -143,7 +150,7 @@ class RealSense:
         return replace(frame, depth_m=partial(self._depth_m, depth) if depth else None)
 
     def brighten(self, share: float) -> None:
-        self._brightening = min(max(self._brightening + share, -MOST_BRIGHTENING), MOST_BRIGHTENING)
+        self._brightening = brightened(self._brightening, share)
         with suppress(RuntimeError):
             self._device.first_color_sensor().set_option(
                 rs.option.brightness, round(128 * self._brightening)

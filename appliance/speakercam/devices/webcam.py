@@ -18,7 +18,7 @@ from speakercam.settings.schema import CameraSettings
 MJPEG, YUYV = b"MJPG", b"YUYV"
 BRIGHTNESS, POWER_LINE, EXPOSURE_MAY_SLOW = 0x00980900, 0x00980918, 0x009A0903
 MOST_BRIGHTENING = 0.25  # of the control's range, either way
-FIRST_FRAME_S, NEXT_FRAME_S = 3.0, 1.0
+FIRST_FRAME_S, NEXT_FRAME_S = 5.0, 1.0
 USUAL_LAG_S, MOST_LAG_S = 1 / 30, 0.2  # from a frame's stamp to its arrival
 
 
@@ -41,6 +41,10 @@ def best_mode(
         )
 
     return max((m for m in modes if m.fourcc in (MJPEG, YUYV)), key=merit, default=None)
+
+
+def brightened(so_far: float, share: float) -> float:
+    return min(max(so_far + share, -MOST_BRIGHTENING), MOST_BRIGHTENING)
 
 
 def from_yuyv(t_s: float, rows: Pixels) -> Frame:
@@ -111,7 +115,7 @@ class Webcam:
                 self._node.set_control(control, value)
 
     def brighten(self, share: float) -> None:
-        self._brightening = min(max(self._brightening + share, -MOST_BRIGHTENING), MOST_BRIGHTENING)
+        self._brightening = brightened(self._brightening, share)
         with suppress(OSError):
             low, high, default = self._node.control_range(BRIGHTNESS)
             self._node.set_control(

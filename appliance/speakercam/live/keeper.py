@@ -9,6 +9,7 @@ from contextlib import suppress
 from speakercam.errors import BadInput, DeviceError
 
 RETRY_S, HANG_S, MOST_STUCK = 0.5, 6.0, 3
+STARTING_BEATS, MOST_START_S = 3, 48.0
 log = logging.getLogger(__name__)
 
 
@@ -20,12 +21,16 @@ class Session:
     """One attempt to open and use the device."""
 
     def __init__(self) -> None:
-        self.active, self.beat_s = True, time.monotonic()
+        self.active, self.beat_s, self.beats = True, time.monotonic(), 0
         self.name: str | None = None
+
+    @property
+    def starting(self) -> bool:
+        return self.beats < STARTING_BEATS
 
     def alive(self, name: str) -> bool:
         """Call between reads; False when it is time to close."""
-        self.name, self.beat_s = name, time.monotonic()
+        self.name, self.beat_s, self.beats = name, time.monotonic(), self.beats + 1
         return self.active
 
 
@@ -36,7 +41,7 @@ class Keeper:
         self._kind, self._use, self._reset = kind, use, reset
         self._current: tuple[Session, threading.Thread] | None = None
         self._stuck: list[threading.Thread] = []
-        self._retry_s = 0.0
+        self._retry_s, self._start_s = 0.0, HANG_S
         self.problem: str | None = None
 
     @property
@@ -62,7 +67,7 @@ class Keeper:
             session.active &= wanted
             if not thread.is_alive():
                 self._current, self._retry_s = None, now_s + RETRY_S * session.active
-            elif now_s - session.beat_s > HANG_S:
+            elif now_s - session.beat_s > (self._start_s if session.starting else HANG_S):
                 self._give_up_on(session, thread)
             elif session.name and session.active and self.problem:
                 log.info("%s is back: %s", self._kind, session.name)
@@ -78,6 +83,8 @@ class Keeper:
     def _give_up_on(self, session: Session, thread: threading.Thread) -> None:
         session.active, self._current = False, None
         self._stuck.append(thread)
+        if session.starting:  # or a device that is always this slow would never start
+            self._start_s = min(2 * self._start_s, MOST_START_S)
         self._fail(f"the {self._kind}'s driver has hung: replug it")
         if len(self._stuck) > MOST_STUCK:
             raise Wedged(self.problem)
