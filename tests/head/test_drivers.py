@@ -191,6 +191,22 @@ def test_visca_with_five_nibbles_or_a_full_buffer(bench):
     assert go(made, -30, 5) == pytest.approx((-30, 5), abs=0.1)
 
 
+def test_visca_does_not_take_the_last_moves_cancellation_for_a_refusal(bench):
+    made = bench("visca", garble=lambda reply: b"\x90\x62\x04\xff" + reply)
+    assert go(made, -30, 5) == pytest.approx((-30, 5), abs=0.1)
+
+
+def test_pelco_is_told_its_tilt_only_once_it_has_answered(bench):
+    go(made := bench("pelco-d"), 30, 5)
+    assert [packet[3] for packet in made.head.packets][:3] == [0x4B, 0x51, 0x4D]
+
+
+def test_an_adapter_is_asked_not_to_hold_answers_back(bench, monkeypatch):
+    monkeypatch.setattr(line.serial.Serial, "set_low_latency_mode", (asked := []).append)
+    bench("dynamixel")
+    assert asked == [True]
+
+
 def test_an_adapter_is_found_by_name_and_a_built_in_port_never(monkeypatch):
     class Port(SimpleNamespace):
         def __lt__(self, other):

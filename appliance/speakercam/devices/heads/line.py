@@ -3,7 +3,7 @@
 import termios
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import serial
@@ -43,6 +43,8 @@ class Line:
             raise DeviceError(
                 f"cannot open {path} for the head: plug it in, or correct head.port ({error})"
             ) from error
+        with suppress(ValueError):  # not every port has it. An FTDI's holds each answer for 16 ms
+            self._port.set_low_latency_mode(True)
 
     @contextmanager
     def _plugged(self) -> Iterator[serial.Serial]:

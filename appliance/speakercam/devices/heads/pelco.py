@@ -32,9 +32,13 @@ class Pelco(Driver):
         # It takes the shorter way round, which for a long move would cross the limits behind it.
         here = self._pan_deg
         pan = min(max(pose.right_deg, here - LONGEST_LEG_DEG), here + LONGEST_LEG_DEG)
-        for command, deg in ((SET_PAN, pan), (SET_TILT, -pose.up_deg)):
-            self._line.send(self._packet(command, round(deg * 100) % 36_000))
+        self._tell(SET_PAN, pan)
+        self._angle_deg(ASK_PAN)  # on two wires, a head's acknowledgement would garble the tilt
+        self._tell(SET_TILT, -pose.up_deg)
         return pan == pose.right_deg
+
+    def _tell(self, command: int, deg: float) -> None:
+        self._line.send(self._packet(command, round(deg * 100) % 36_000))
 
     def relax(self) -> None:
         self._line.send(self._packet(STOP))

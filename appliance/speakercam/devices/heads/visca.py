@@ -45,7 +45,8 @@ class Visca(Driver):
         )
         pan, tilt = (round(deg / STEP_DEG) for deg in pose)
         request = GO_TO + speeds + _nibbles(pan, self._pan_nibbles) + _nibbles(tilt, 4)
-        error = self._ask(request, rb"(?:[\x40-\x4f]|[\x60-\x6f](.))")[1]
+        # Error 4 says that the move before has been cancelled, and is no answer to this one.
+        error = self._ask(request, rb"(?:[\x40-\x4f]|[\x60-\x6f]([^\x04]))")[1]
         if error == SYNTAX_ERROR:
             raise DeviceError(
                 "the VISCA head refuses a move: narrow head.pan_deg and head.tilt_deg to its travel"
