@@ -10,7 +10,7 @@ import pytest
 from fakes import Room, wait_until
 from helpers import MEETING, command, events_of
 from speakercam.devices.interfaces import Stream
-from speakercam.live import keeper
+from speakercam.live import keeper, writing
 from speakercam.live.box import Box
 from speakercam.live.demand import Demand
 from speakercam.live.eyes import Eyes
@@ -220,6 +220,19 @@ def test_a_recording_made_with_no_array_replays(room, tmp_path):
     room.until(lambda: room.box.recorder.seconds > 0.5)
     room.box.close()
     assert len(events_of(tmp_path / "take")) > 5
+
+
+def test_a_recording_is_said_to_be_written_only_once_all_of_it_is_synced(
+    room, tmp_path, monkeypatch
+):
+    synced = {}
+    monkeypatch.setattr(writing, "sync", lambda path: synced.update({path: path.stat().st_size}))
+    room.laptop.wants = Demand(record_to=str(take := tmp_path / "take"))
+    room.until(lambda: room.box.recorder.seconds > 0.2 and room.laptop.status["writing"])
+    room.laptop.wants = Demand()
+    room.until(lambda: not room.laptop.status["writing"])
+    for path in (take, take / "video.mp4", take / "audio.flac"):
+        assert synced[path] == path.stat().st_size
 
 
 def test_dark_faces_brighten_the_camera(meeting):

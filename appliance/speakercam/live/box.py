@@ -194,5 +194,6 @@ class Box:
             **moment_status(self._moment),
             "calibration": {**self._learning.status(), "asked": self._demand.calibrating},
             "recording": self.recorder.status(),
+            "writing": self.recorder.writing,
             "benchmark_ms": self._stages_ms if self._demand.benchmark else None,
         }

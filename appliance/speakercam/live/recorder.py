@@ -15,7 +15,12 @@ class Recorder:
         self._ears = ears
         self._folder: str | None = None
         self._writer: Writer | None = None
+        self._latest: Writer | None = None  # which may still be closing
         self._fault: str | None = None
+
+    @property
+    def writing(self) -> bool:
+        return self._latest is not None and not self._latest.stopped
 
     @property
     def seconds(self) -> float:
@@ -41,7 +46,7 @@ class Recorder:
         array_settled = ears.keeper.problem or (ears.keeper.name and ears.channels)
         if self._folder and self._writer is None and array_settled and not self._fault:
             try:
-                self._writer = recording_writer(
+                self._writer = self._latest = recording_writer(
                     Path(self._folder), in_force, ears.channels + 1, frame
                 )
                 ears.raw_tap = self._writer.sound

@@ -119,10 +119,13 @@ class Writer:
         elif self._size:
             self._add_sound(self._timeline.fit(*item))
 
-    def _check(self) -> str | None:
-        for path in self._paths:
-            with suppress(FileNotFoundError):
+    def _sync(self) -> None:
+        for path in (*self._paths, *self._paths[0].resolve().parents[:2]):
+            with suppress(FileNotFoundError, PermissionError):
                 sync(path)
+
+    def _check(self) -> str | None:
+        self._sync()
         if sum(p.stat().st_size for p in self._paths if p.exists()) >= self._most_bytes:
             return "it reached record.most_mb"
         return (
@@ -140,6 +143,7 @@ class Writer:
                     self._write(item)
                     if time.monotonic() - checked_s > 1:
                         checked_s, reason = time.monotonic(), self._check()
+            self._sync()  # the stick may be pulled out as soon as this has stopped
         except (OSError, av.FFmpegError, soundfile.LibsndfileError) as error:
             reason = f"writing failed: {error}"
         if reason:
