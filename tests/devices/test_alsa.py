@@ -94,6 +94,15 @@ def test_each_period_comes_whole_and_on_time_though_the_reader_takes_time(monkey
         pcm.made += 48
 
 
+def test_a_source_may_take_longer_to_start_than_it_may_later_pause(monkeypatch):
+    monkeypatch.setattr(alsa.alsaaudio, "PCM", Running)
+    array = alsa.AlsaCapture("default", 4, 16000, 40)
+    array._poll = SimpleNamespace(poll=lambda ms: array._pcm.poll(ms) if ms > 2100 else [])
+    assert len(array.read().samples) == 160
+    with pytest.raises(DeviceError, match="sends no sound"):
+        array.read()
+
+
 def test_a_16_khz_loudspeaker_is_not_left_to_alsas_resampler(monkeypatch):
     def card(*_, device, rate, **__):
         granted = {"rate": rate if device.startswith("plug") else 16000, "buffer_size": 5120}

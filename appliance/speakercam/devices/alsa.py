@@ -19,6 +19,7 @@ from speakercam.settings.schema import Settings
 FORMATS = ("S32_LE", "S24_3LE", "S24_LE", "S16_LE")  # widest first: some arrays are very quiet
 SHARED_DEVICES = ("default", "pipewire", "pulse")
 PLAYBACK_RATE_HZ = 48_000
+FIRST_SOUND_MS = 4000  # an idle PulseAudio source can take two seconds
 
 
 def to_floats(data: bytes, encoding: str, channels: int) -> Floats:
@@ -91,7 +92,8 @@ class AlsaCapture:
             )
             granted = self._pcm.info()  # devices substitute a nearby rate without a word
             self.rate_hz, self.channels = int(granted["rate"]), int(granted["channels"])
-            self._patience_ms, self._poll = 1500 + 2 * buffer_ms, select.poll()
+            self._usual_ms, self._poll = 1500 + 2 * buffer_ms, select.poll()
+            self._patience_ms = max(self._usual_ms, FIRST_SOUND_MS)
             self._descriptors, self._running = dict(self._pcm.polldescriptors()), False
             for descriptor, events in self._descriptors.items():
                 self._poll.register(descriptor, events)
@@ -113,6 +115,7 @@ class AlsaCapture:
                 self._running = count != -errno.EPIPE  # after an overrun, a read starts it again
                 after_gap |= not self._running
                 if count > 0:
+                    self._patience_ms = self._usual_ms
                     return Block(to_floats(data, self._encoding, self.channels), after_gap)
         raise DeviceError(f"{self.name} sends no sound: replug it")
 
