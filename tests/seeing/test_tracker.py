@@ -8,7 +8,7 @@ from speakercam.seeing.tracks import Observation
 
 def run(looks, score=0.95, near=()):
     """`looks` has the azimuths seen every 0.3 s; gives {id: azimuth} of those present after each."""
-    tracker, box, present = Tracker(), np.array([0.0, 0, 1, 1]), []
+    tracker, box, present = Tracker(), np.array([-1.2, -0.8, 1.2, 2.2]), []
     for n, azimuths in enumerate(looks):
         seen = [
             Observation(
@@ -54,3 +54,13 @@ def test_someone_hidden_does_not_lend_their_id_to_a_nearer_face():
 def test_someone_seated_does_not_leap_to_a_face_across_the_room():
     assert run([[95]] * 6 + [[110]] + [[95]] * 6)[-1] == {1: 95}
     assert run([[95]] * 6 + [[110]])[-1][1] == 95
+
+
+def test_someone_behind_a_neighbour_is_held_for_a_while():
+    present = run([[92, 104]] * 6 + [[92, 99]] + [[92, 95]] + [[95]] * 70, near=[104, 99, 95])
+    assert all(p.get(1) == 92 for p in present[:50])
+    assert present[-1] == {2: 95}
+
+
+def test_someone_who_comes_nearer_leaves_no_ghost_behind_themselves():
+    assert run([[92]] * 6 + [[95]] * 7, near=[95])[-1] == {2: 95}

@@ -11,6 +11,7 @@ from speakercam.seeing.tracks import Observation, Track
 
 CONFIRMED, MOST_BELIEF = 1.0, 5.0
 MISS = 1.0  # belief lost to a look that should have found someone
+HIDDEN_MISS = 0.1  # the same, if they sat where someone else now blocks the view
 REMEMBER_S = 120.0  # whoever returns to a seat within this time gets its id back
 SAME_PLACE, WALKED = 1.6, 4.5  # misfits
 SETS_OFF = 3.0  # face heights a second, from rest
@@ -28,11 +29,13 @@ class Tracker:
         """Take one look's observations. `looked_at` says whether it should have found a track."""
         costs = np.array([[self._cost(t, o, looked_at(t)) for o in seen] for t in self.tracks])
         pairs = dict(boxes.cheapest_pairs(costs.reshape(len(self.tracks), len(seen)), WALKED))
+        for k, n in pairs.items():
+            self._sighted(self.tracks[k], seen[n])
         for k, track in enumerate(self.tracks):
-            if k in pairs:
-                self._sighted(track, seen[pairs[k]])
-            elif looked_at(track):
-                track.belief = max(track.belief - MISS * (2 if track.speed_deg_per_s else 1), 0)
+            if k not in pairs and looked_at(track):
+                hidden = track.present and any(self.tracks[n].hides(track) for n in pairs)
+                loss = 2 * MISS if track.speed_deg_per_s else HIDDEN_MISS if hidden else MISS
+                track.belief = max(track.belief - loss, 0)
                 track.present &= track.belief > 0
         for k, new in enumerate(seen):
             taken = any(t.present and t.misfit(new) < 0.8 for t in self.tracks)
@@ -63,7 +66,7 @@ class Tracker:
         # A weak sighting keeps someone, but cannot make someone of a coat on a chair.
         gain = score if track.present else (2.6 if face else 1.5) * (score - SURE)
         track.belief = min(max(track.belief + gain, 0), MOST_BELIEF)
-        if track.belief >= CONFIRMED:
-            track.present = True
+        if track.belief >= CONFIRMED and not track.present:
+            track.present, track.since_s = True, seen.t_s
             if not track.id:
                 self._ids = track.id = self._ids + 1

@@ -19,6 +19,7 @@ from speakercam.settings.schema import RoomSettings, in_zone
 
 FACE_HEIGHT_M = 0.195  # an adult's, hairline to chin
 UNREAD_FACING = 0.6  # of a face that shows, but is masked or too small for the mesh
+NO_NEARER = 1.15  # a face up to this much larger may yet be further off
 COAST_S = 0.8  # how long a walker is assumed to keep walking unseen
 
 
@@ -55,6 +56,7 @@ class Track:
     size_deg: float
     body: Floats
     id: int = 0  # 0 until confirmed
+    since_s: float = math.inf  # when they were last confirmed
     belief: float = 0.0  # grows with sightings, and falls with looks that miss
     present: bool = False
     hidden_s: float = -math.inf  # when a turning camera last looked elsewhere
@@ -99,6 +101,16 @@ class Track:
             for at in (self.expected(seen.t_s), self.direction)
         )
         return apart_deg / size_deg + 2 * abs(math.log(seen.size_deg / self.size_deg))
+
+    def hides(self, other: "Track") -> bool:
+        """Whether the other's head is behind this person, who was here beside them before."""
+        (left, top, right, bottom), (azimuth, elevation) = self.body * self.size_deg, self.direction
+        return bool(
+            self.since_s <= other.seen_s
+            and other.size_deg < NO_NEARER * self.size_deg
+            and left < turn_deg(azimuth, other.direction.azimuth_deg) < right
+            and top - other.size_deg / 2 < elevation - other.direction.elevation_deg < bottom
+        )
 
     def update(self, seen: Observation) -> None:
         sighting, elapsed_s = seen.sighting, seen.t_s - self.seen_s
