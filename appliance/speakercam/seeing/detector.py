@@ -74,18 +74,24 @@ def distinct(sightings: list[Sighting]) -> list[Sighting]:
     return kept
 
 
+def _repeats(bodies: Floats, scores: Floats) -> Floats:
+    """From 0 to 2: how far each body takes in a better one, and is the same box. Best come first."""
+    taken_in = boxes.common_area(bodies, bodies) / boxes.size(bodies).prod(1) * (scores > 0.3)
+    return sum(np.tril(x, -1).max(1, initial=0) for x in (taken_in, boxes.overlap(bodies, bodies)))
+
+
 def _score(
-    prior: float, body: float, face: float | None, tall: float, covered: float, head_px: float
+    prior: float, body: float, face: float | None, tall: float, repeats: float, head_px: float
 ) -> float:
     """The chance of a person, with weights chosen on the validation photos.
 
     `face` is YOLOX's score for a face that the checker confirms, which counts as far as `head_px`
     camera pixels gave it something to go on. Otherwise someone is doubted if small (`tall` is their
-    share of the input) or `covered` by a better body.
+    share of the input), or if their body `repeats` a better one.
     """
     trust = 0.0 if face is None else min(max(head_px / 16 - 1.25, 0), 1)
-    odds = prior + 5 * body + 2 * (1 - trust) * math.log(min(tall / 0.3, 1))
-    odds += 3 * trust * (face or 0) - (1.2 if face is None else 0.6) * covered
+    odds = prior + 5 * body + 3 * (1 - trust) * math.log(min(tall / 0.3, 1))
+    odds += 3 * trust * (face or 0) - (1.4 if face is None else 0.7) * repeats
     return 1 / (1 + math.exp(-odds))
 
 
@@ -101,9 +107,7 @@ class Detector:
         bodies, body_scores, heads = decode_people(raw, grid, LEAST_BODY)
         faces, face_scores, odds = decode_faces(raw, grid, LEAST_FACE)
         talls = boxes.size(bodies)[:, 1] / self.size_px[1]
-        covers = np.tril(boxes.common_area(bodies, bodies), -1).max(1, initial=0) / boxes.size(
-            bodies
-        ).prod(1)
+        repeats = _repeats(bodies, body_scores)
         bodies, heads, faces = (found / scale + corner for found in (bodies, heads, faces))
         face_of = _pair(bodies, body_scores, heads, faces)
         pairs: list[tuple[int | None, int | None]] = [
@@ -125,7 +129,7 @@ class Detector:
             if b is not None:
                 box, score = (
                     upper_body(bodies[b], head),
-                    _score(self._prior, body_scores[b], face, talls[b], covers[b], head_px),
+                    _score(self._prior, body_scores[b], face, talls[b], repeats[b], head_px),
                 )
             elif face is not None:
                 box = boxes.reach(head, BUST)
