@@ -14,7 +14,9 @@ from speakercam.angles import apart_deg
 from speakercam.demo import film, voices
 from speakercam.demo.scene import Line, Scene, Seat
 from speakercam.fusion.methods import fusion_for
+from speakercam.fusion.talk_net import Odds
 from speakercam.fusion.turn_chain import TurnChain
+from speakercam.hearing.heard import Heard
 from speakercam.hearing.listener import Listener
 from speakercam.hearing.seats import Seats
 from speakercam.people import Jaw
@@ -92,6 +94,14 @@ def test_a_voice_from_where_nobody_sits_is_unclaimed_and_one_in_a_zone_is_the_fa
     assert all(apart_deg(f.unclaimed_deg, 250) < 5 for t_s, f in found.items() if 10.8 < t_s < 11.5)
     assert share(found, 1, 6, 9) == 1
     assert share(found, 1, 0, 5.5) == share(found, 1, 10, 17) == 0
+
+
+@pytest.mark.parametrize(("seat_deg", "unclaimed_deg"), [(90, 270), (260, None)])
+def test_a_doubtful_talker_claims_only_a_voice_from_their_own_way(seat_deg, unclaimed_deg):
+    fusion = fusion_for(film.rig(TABLE))
+    fusion._net.step = lambda *_: {1: Odds(-1, -1, -1)}
+    heard = [Heard(0, ()), *(Heard(n * 0.064, (270,), 1) for n in range(1, 12))]
+    assert fusion.step(1, heard, [person(1, seat_deg)]).unclaimed_deg == unclaimed_deg
 
 
 @pytest.mark.parametrize("talker", [0, 1])

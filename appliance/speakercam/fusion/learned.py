@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from speakercam.angles import apart_deg
 from speakercam.fusion.floor import Floor, Turn
 from speakercam.fusion.talk_net import Candidate, Odds, TalkNet
 from speakercam.fusion.turn_chain import TurnChain
@@ -17,6 +18,7 @@ START_BIAS, GO_ON_BIAS = -0.7, 0.3  # added to the log-odds of speaking
 SURE_ODDS = 2.0  # a turn that never reaches it does not grow, and so earns no shot
 STIRRING_ODDS = -2.0  # from which a turn that comes of it is timed
 UNCLAIMED_S = 0.4
+CLAIM_DEG = 45.0  # a ring also hears a voice faintly from straight opposite
 
 
 @dataclass
@@ -56,7 +58,11 @@ class LearnedFusion:
         for last in heard:
             for k, odds in self._net.step(last, candidates).items():
                 talkers[k].hear(last.t_s, odds)
-            if not last.talkers_deg or any(t.stirred_s < math.inf for t in talkers.values()):
+            if not last.talkers_deg or any(
+                t.turn or apart_deg(candidates[k].bearing_deg, last.talkers_deg[0]) < CLAIM_DEG
+                for k, t in talkers.items()
+                if t.stirred_s < math.inf
+            ):
                 self._claimed_s = last.t_s
         turns = {k: talker.turn for k, talker in talkers.items() if talker.turn}
         unclaimed_deg = last.talkers_deg[0] if last.t_s - self._claimed_s > UNCLAIMED_S else None
