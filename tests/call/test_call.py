@@ -130,6 +130,14 @@ def test_report_15_dead_and_clipped_channels_are_named_and_the_rest_go_on():
     assert (health.array.mic_channels, health.voice_channel) == ((2, 3, 4), 2)
 
 
+def test_the_owners_reference_channel_outranks_the_profiles():
+    check = ArrayCheck(ArraySettings(reference_channel=0), profiles("v2.0"), 6)
+    assert (check.health.array.reference_channel, check.health.array.mic_channels) == (
+        0,
+        (1, 2, 3, 4),
+    )
+
+
 def test_report_15_firmware_without_raw_channels_is_named_and_is_still_a_microphone():
     health = ArrayCheck(ArraySettings(), profiles("v2.0"), 1).listen(room_sound(1))
     assert "install its 6-channel firmware" in health.problems[0]

@@ -41,6 +41,8 @@ class ArrayCheck:
         self._given, self._channels = given, channels
         self._unsettled = [p for p in profiles if p.rotates] if not given.mics_m else []
         array = given if given.mics_m or not profiles else profiles[0].array
+        if given.reference_channel not in (None, *array.mic_channels):
+            array = array.model_copy(update={"reference_channel": given.reference_channel})
         self._array, self._standing = array, ""
         needed = array.highest_channel
         if profiles and profiles[0].raw_firmware and (needed >= channels or not array.mics_m):
