@@ -6,21 +6,21 @@ import json
 import logging
 import os
 import pickle
-import shutil
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch import nn
 
-from recipe import convert, detector, evaluate, face_net, start, teachers, widen
+from recipe import convert, detector, evaluate, face_net, far_mesh, start, teachers, widen
 from recipe.augment import Scenes
 from recipe.photos import Photo, read_folder
 from recipe.yolox import Yolox
 from speakercam.model_files import model_file
+from speakercam.seeing.mesh import FAR_SIGHTED
 
 INPUT_PX = (512, 288)
-STEPS = {"face": 2500, "nano": 2500, "tiny": 3100}
+STEPS = {"face": 2500, "mesh": 1200, "nano": 2500, "tiny": 6000}
 CALIBRATION_PICTURES = 32
 
 
@@ -104,9 +104,12 @@ class Recipe:
                 float_file := convert.to_float_file(model, pictures[:1]),
             )
             _keep(made, convert.to_int8_file(float_file, pictures))
+        self._publish(made.name, made.read_bytes())
+
+    def _publish(self, name: str, file: bytes) -> None:
         self._options.out.mkdir(parents=True, exist_ok=True)
-        for target in (self._options.out / made.name, model_file(made.name)):
-            shutil.copyfile(made, target)
+        for target in (self._options.out / name, Path(model_file(name))):
+            _keep(target, file)
 
     def _tiny(self, nano: Yolox) -> Yolox:
         if tiny := start.official_tiny(self._options.work / "yolox_tiny.pth"):
@@ -118,6 +121,7 @@ class Recipe:
         return tiny
 
     def run(self) -> None:
+        self._publish(FAR_SIGHTED, far_mesh.train(*self._schedule("mesh")))
         checker = face_net.FaceNet(self._coco_nano())
         face_net.train(checker, *self._schedule("face"))
         self._ship(

@@ -10,6 +10,7 @@ from speakercam.boxes import overlap
 from speakercam.frame import Frame
 from speakercam.seeing.decode import anchors, decode_people
 from speakercam.seeing.lips import LipReader
+from speakercam.seeing.mesh import MEDIAPIPE
 from speakercam.seeing.window import letterbox
 
 SIZE_PX = (416, 416)
@@ -48,7 +49,7 @@ def _label_mouths(photo: Photo, reader: LipReader) -> None:
 
 
 def label(photos: list[Photo], person_teacher: Yolox) -> None:
-    reader = LipReader()
+    reader = LipReader(MEDIAPIPE)
     for photo in tqdm(photos, "labelling", mininterval=10):
         crowds = photo.labels.maybe_people
         if not photo.people_labelled or len(photo.labels.people) >= 10:

@@ -20,8 +20,8 @@ from recipe.photos import Photo
 from recipe.yolox import Csp, Yolox
 from speakercam.seeing import decode
 
-SIZE_PX, BATCH = (256, 224), 6
-FIT_PICTURES, MOST_ROWS, RIDGE = 160, 40_000, 3e-3
+SIZE_PX, BATCH = (352, 288), 4
+FIT_PICTURES, MOST_ROWS, RIDGE = 90, 40_000, 3e-3
 
 
 def _solve(layer: nn.Conv2d, x: Tensor, target: Tensor) -> tuple[Tensor, Tensor]:
@@ -115,6 +115,6 @@ def distil(
             "labels": 0.15 * sum(detection_loss(ours, labels, grid).values()),
         }
 
-    fit(tiny, losses, lambda name: 0.0 if ".stem." in name else 2e-3, steps, seed, checkpoint)
+    fit(tiny, losses, lambda name: 0.0 if ".stem." in name else 1.5e-3, steps, seed, checkpoint)
     for hook in hooks:
         hook.remove()

@@ -7,7 +7,7 @@ from speakercam import boxes
 from speakercam.arrays import Floats
 from speakercam.frame import Frame
 from speakercam.people import Mouth
-from speakercam.seeing.mesh import CROP_FACES, MeshReader
+from speakercam.seeing.mesh import CROP_FACES, FAR_SIGHTED, MeshReader
 
 MOST_YAW_DEG = 55
 OPEN_GAP = 0.10
@@ -34,8 +34,8 @@ class Lips:
 
 
 class LipReader:
-    def __init__(self) -> None:
-        self._mesh = MeshReader()
+    def __init__(self, weights: str = FAR_SIGHTED) -> None:
+        self._mesh = MeshReader(weights)
 
     def read(self, frame: Frame, head: Floats, roll_rad: float = 0.0) -> Lips | None:
         """None if the face is too small or the mesh does not find it."""

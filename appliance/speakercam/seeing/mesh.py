@@ -10,7 +10,8 @@ from speakercam.frame import Frame
 from speakercam.model_files import model_file
 from speakercam.seeing.runtime import Network
 
-CROP_FACES = 1.4
+MEDIAPIPE, FAR_SIGHTED = "face_landmark.tflite", "far_mesh.tflite"  # the second is fine-tuned
+CROP_FACES, CROP_PX = 1.4, 192
 LEAST_HEAD_PX = 28  # a face about 22 px wide; below it the mesh guesses
 
 
@@ -20,16 +21,23 @@ class Mesh(NamedTuple):
     picture: Pixels
 
 
+def cut_out(frame: Frame, head: Floats, roll_rad: float) -> tuple[Floats, Pixels]:
+    crop = boxes.around(boxes.centre(head), CROP_FACES * float(boxes.size(head)[1]))
+    return crop, frame.bgr(crop, (CROP_PX, CROP_PX), roll_rad, brighten=True)
+
+
+def as_input(picture: Pixels) -> Floats:
+    return picture[..., ::-1] * np.float32(1 / 255)
+
+
 class MeshReader:
-    def __init__(self) -> None:
-        self._network = Network(model_file("face_landmark.tflite"))
+    def __init__(self, weights: str = MEDIAPIPE) -> None:
+        self._network = Network(model_file(weights))
 
     def read(self, frame: Frame, head: Floats, roll_rad: float = 0.0) -> Mesh | None:
         """None if the face is too small or is not found. `roll_rad` is how far the head leans."""
-        tall = float(boxes.size(head)[1])
-        if tall < LEAST_HEAD_PX:
+        if boxes.size(head)[1] < LEAST_HEAD_PX:
             return None
-        crop = boxes.around(boxes.centre(head), CROP_FACES * tall)
-        picture = frame.bgr(crop, self._network.size_px, roll_rad, brighten=True)
-        points, presence = self._network(picture[..., ::-1] * np.float32(1 / 255))
+        crop, picture = cut_out(frame, head, roll_rad)
+        points, presence = self._network(as_input(picture))
         return Mesh(points.reshape(-1, 3), crop, picture) if presence.item() >= 0 else None
