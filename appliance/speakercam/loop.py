@@ -124,7 +124,8 @@ class Loop:
 
     def _see(self, frame: Frame, lens: Lens) -> tuple[list[Vantage], Sequence[Person]]:
         """What each camera shows, and everyone who is in any of their pictures."""
-        settings, watch, unclaimed_deg = self.settings, self._floor.watch, self._floor.unclaimed_deg
+        settings, unclaimed_deg = self.settings, self._floor.unclaimed_deg
+        watch = tuple(self._floor.turns)
         if not settings.room.cameras:
             main = Vantage.of(0, frame, lens, self.sight.step(frame, lens, watch, unclaimed_deg))
             self._several = None

@@ -21,7 +21,7 @@ WORDS = "I would like to walk you through the plan for the coming quarter, one s
 def jaws_between(first_step, second_step, shift_px=0, turn_deg=0, light=1, yaw_deg=0):
     mouth = MouthHistory()
     mouth.add_sighting(0.0)
-    mouth.add_reading(0, Lips(0, 0.5, yaw_deg, 0))
+    mouth.add_reading(0, Lips(0, yaw_deg, 0))
     for n, step in enumerate((first_step, second_step)):
         sprite, (x, y) = puppet("collins", False, step)
         move = cv2.getRotationMatrix2D((x, y + 100), n * turn_deg, 1)

@@ -36,7 +36,7 @@ class Ear(NamedTuple):
 def ear_of(array: ArrayShape, azimuths_deg: Floats) -> Ear:
     first, second = azimuths_deg[:2].tolist()
     line = float(array.front_deg is not None)
-    # A line's grid is centred on its broadside, wherever a pan-tilt head has turned it.
+    # A line's grid is centred on its broadside.
     return Ear(line, first + 90, array.width_m, first, (second - first) % 360)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from speakercam.fusion.floor import Floor, Turn
 from speakercam.fusion.likelihood import bearing_fit, lips_log_odds
-from speakercam.fusion.lips_only import in_rotation
 from speakercam.fusion.who import Who
 from speakercam.hearing.frames import STEP_S
 from speakercam.hearing.heard import Cues, Heard
@@ -21,7 +20,7 @@ LIPS_HELP = 0.5  # scales both while the likely talker's lips plainly move
 START_CHANCE, GO_ON_CHANCE = 0.6, 0.3  # that the voice is this person's
 PAUSE_S = 0.45  # the longest gap within a turn
 PAUSE_FORGETS = 0.08  # a step
-WATCH_FIT, START_FIT = 0.12, 0.15  # moving lips alone start no turn: sound must come from there
+START_FIT = 0.15  # moving lips alone start no turn: sound must come from there
 UNCLAIMED_S = 0.4
 LEAST_CUE = 0.05
 GOES_ON = 0.1  # log-odds a step that a talker whose lips still move is still talking
@@ -44,15 +43,9 @@ class EvidenceFusion:
             self._who = Who(ids, self._who)
         for moment in heard:
             self._hear(moment, people)
-        last, chances = heard[-1], dict(zip(ids, self._who.talking, strict=True))
-        interest = {k: near + (k in self._turns) * chances[k] for k, near in self._near.items()}
-        watch = sorted((k for k in interest if interest[k] > WATCH_FIT), key=lambda k: -interest[k])
-        if last.talkers_deg and not self._turns and not last.far_end:  # perhaps the array is turned
-            watch += in_rotation([k for k in ids if k not in watch], t_s)
+        last = heard[-1]
         unclaimed = last.talkers_deg and last.t_s - self._claimed_s > UNCLAIMED_S
-        self._floor = Floor(
-            self._turns, tuple(watch), last.talkers_deg[0] if unclaimed else None, last.far_end
-        )
+        self._floor = Floor(self._turns, last.talkers_deg[0] if unclaimed else None, last.far_end)
         return self._floor
 
     def _hear(self, heard: Heard, people: Sequence[Person]) -> None:

@@ -16,7 +16,6 @@ class Turn(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Floor:
     turns: Mapping[int, Turn] = field(default_factory=dict)  # of those speaking now, by id
-    watch: tuple[int, ...] = ()  # whose lips matter, most first
     unclaimed_deg: float | None = None  # a voice from where nobody is tracked
     far_end: bool = False
 

@@ -66,5 +66,5 @@ class LearnedFusion:
                 self._claimed_s = last.t_s
         turns = {k: talker.turn for k, talker in talkers.items() if talker.turn}
         unclaimed_deg = last.talkers_deg[0] if last.t_s - self._claimed_s > UNCLAIMED_S else None
-        self._floor = Floor(turns, tuple(turns), unclaimed_deg, last.far_end)
+        self._floor = Floor(turns, unclaimed_deg, last.far_end)
         return self._floor

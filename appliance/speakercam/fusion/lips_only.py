@@ -7,13 +7,6 @@ from speakercam.hearing.heard import Heard
 from speakercam.people import Person
 
 TALKING, SURE_S, PAUSE_S = 0.7, 0.5, 0.7
-WATCH_TURN_S = 0.6
-
-
-def in_rotation(ids: list[int], t_s: float) -> list[int]:
-    """Not everyone's lips can be read at once, so they take turns at the front."""
-    first = 2 * int(t_s / WATCH_TURN_S) % max(len(ids), 1)
-    return ids[first:] + ids[:first]
 
 
 class LipsFusion:
@@ -29,5 +22,4 @@ class LipsFusion:
                 )
         self._moving = moving
         turns = {k: turn for k, turn in moving.items() if turn.voiced_s - turn.start_s >= SURE_S}
-        others = [p.id for p in people if p.id not in moving and p.mouth != "masked"]
-        return Floor(turns, (*moving, *in_rotation(others, t_s)))
+        return Floor(turns)

@@ -11,8 +11,7 @@ from speakercam.arrays import Floats, Integers
 from speakercam.frame import Frame
 from speakercam.fusion import legion
 from speakercam.fusion.floor import Floor, Turn
-from speakercam.fusion.likelihood import bearing_fit
-from speakercam.fusion.lips_only import in_rotation
+from speakercam.fusion.likelihood import TALKING_LIPS, bearing_fit
 from speakercam.fusion.retina import COLUMNS, Retina
 from speakercam.hearing.heard import Cues, Heard
 from speakercam.hearing.shape import ArrayShape
@@ -24,7 +23,7 @@ NEIGHBOURS_WEIGHT, ACROSS_WEIGHT = 8.0, 4.0  # all that one oscillator takes in,
 LEAST_LINK, RIVALRY = 0.15, 6
 EVERY_S, IN_TIME, PAUSE_S, SPEECH = 0.12, 0.5, 0.45, 0.4
 CUE_STEPS, CUE_DEG, LEAST_SHARE = 8, 6.0, 0.5
-TYPICAL_M, LEARNING_RATE, TALKING_LIPS, SURE_SPEECH = 2.0, 0.02, 0.4, 0.8
+TYPICAL_M, LEARNING_RATE, SURE_SPEECH = 2.0, 0.02, 0.8
 
 
 def _shared(sources: Integers, targets: Integers) -> legion.Links:
@@ -91,10 +90,8 @@ class OscillatorFusion:
             for k in (bound & self._bound) | (self._turns.keys() & (bound | self._bound))
         }
         self._bound = bound
-        others = in_rotation([p.id for p in people if p.id not in bound], t_s)
         unclaimed_deg = talkers_deg[0] if talkers_deg and not (bound or self._turns) else None
-        watch = (*bound, *others) if talkers_deg and not bound else tuple(bound)
-        self._floor = Floor(self._turns, watch, unclaimed_deg, last.far_end)
+        self._floor = Floor(self._turns, unclaimed_deg, last.far_end)
         return self._floor
 
     def _loud(self, talkers_deg: Sequence[float]) -> list[float]:

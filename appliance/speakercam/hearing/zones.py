@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from speakercam.angles import in_arc
 from speakercam.arrays import Floats
 from speakercam.hearing.heard import Heard
 
@@ -12,8 +13,8 @@ Zone = tuple[float, float]  # anticlockwise from the first azimuth to the second
 
 
 def _outside(azimuths_deg: Floats, zones: Sequence[Zone]) -> Floats:
-    beyond = [(azimuths_deg - right) % 360 > (left - right) % 360 for right, left in zones]
-    outside: Floats = np.all(beyond, 0).astype(np.float32)
+    inside = np.any([in_arc(azimuths_deg, *zone) for zone in zones], 0)
+    outside: Floats = 1 - inside.astype(np.float32)
     return outside
 
 

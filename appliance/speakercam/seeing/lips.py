@@ -19,7 +19,6 @@ EYE_CORNERS, CHEEKS = (33, 263), (234, 454)
 @dataclass(frozen=True, slots=True)
 class Lips:
     gap: float  # between the lips, over the mouth's width
-    width: float  # of the mouth, over the span of the eyes
     yaw_deg: float
     roll_rad: float
     aside: float = 0.0  # of the mouth from the middle of the head, in face heights
@@ -48,7 +47,6 @@ class LipReader:
         gap = (points[LOWER_LIP, 1] - points[UPPER_LIP, 1]).mean()
         return Lips(
             gap=max(float(gap), 0) / math.hypot(*mouth),
-            width=math.hypot(*mouth) / math.hypot(*eyes),
             yaw_deg=math.degrees(math.atan2(cheeks[2], cheeks[0])),
             roll_rad=min(max(roll_rad + math.atan2(eyes[1], eyes[0]), -0.8), 0.8),
             aside=CROP_FACES * (float(points[UPPER_LIP, 0].mean()) / len(mesh.picture) - 0.5),

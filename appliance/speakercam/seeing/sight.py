@@ -76,7 +76,7 @@ class Sight:
     ) -> list[Person]:
         """Everyone in view, ignored or not.
 
-        `watch` has the ids whose lips matter now; `unclaimed_deg` is a voice with no owner.
+        `watch` has the talkers, whose lips are read most; `unclaimed_deg` is a voice with no owner.
         """
         t_s = frame.t_s
         if look := self._looks.collect(t_s):
