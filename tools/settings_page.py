@@ -11,7 +11,8 @@ def page(old: str) -> str:
     rows = ["| Setting | Default | Allowed | Meaning |", "|---|---|---|---|"]
     for entry in entries().values():
         default = "" if entry.default in (None, (), "", {}) else f"`{as_text(entry.default)}`"
-        rows.append(f"| `{entry.key}` | {default} | {entry.allowed} | {entry.help} |")
+        allowed = f"`{entry.allowed}`" if entry.allowed.startswith(("[", "{")) else entry.allowed
+        rows.append(f"| `{entry.key}` | {default} | {allowed} | {entry.help} |")
     return old.partition(HEADING)[0] + HEADING + "\n" + "\n".join(rows) + "\n"
 
 

@@ -7,12 +7,26 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from speakercam import __version__
 from speakercam.errors import BadInput, DeviceError
 
 SOCKET = Path("/run/speakercam/loop.sock")
+
+
+def _assignment(text: str) -> str:
+    if "=" not in text:
+        raise argparse.ArgumentTypeError(f"write {text}=VALUE, with no space")
+    return text
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if (seconds := float(text)) > 0:
+            return seconds
+    raise argparse.ArgumentTypeError(f"write a number above 0, such as 30, not {text!r}")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -25,7 +39,12 @@ def _parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.add_argument(
-            "--set", action="append", default=[], metavar="KEY=VALUE", help="override a setting"
+            "--set",
+            action="append",
+            type=_assignment,
+            default=[],
+            metavar="KEY=VALUE",
+            help="override a setting",
         )
         return sub
 
@@ -82,7 +101,7 @@ def _parser() -> argparse.ArgumentParser:
         if config:
             sub.add_argument("--config", type=Path, metavar="FILE", help="settings")
             sub.add_argument(
-                "--seconds", type=float, default=float("inf"), help="stop after this long"
+                "--seconds", type=_seconds, default=float("inf"), help="stop after this long"
             )
         return sub
 
@@ -105,9 +124,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--port", help="serve a serial port instead")
     sub.add_argument(
-        "--state", type=Path, default=Path("~/.local/state/speakercam"), help="for saved settings"
+        "--state",
+        type=Path,
+        metavar="DIR",
+        help="for saved settings; default: ~/.local/state/speakercam",
     )
-    sub.add_argument("--stick", type=Path, help="a folder for recordings and support bundles")
+    sub.add_argument(
+        "--stick",
+        type=Path,
+        metavar="DIR",
+        help="stands in for the USB stick, for recordings and support bundles",
+    )
 
     sub = command("gadget", "be the USB webcam, speakerphone and console (the box's service)")
     sub.add_argument("--set-up", action="store_true", help="only create the USB device; needs root")
@@ -117,22 +144,28 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--state", type=Path, default=Path("/var/lib/speakercam"), help="for saved settings"
     )
-    sub.add_argument("--socket", type=Path, default=SOCKET)
+    sub.add_argument("--socket", type=Path, default=SOCKET, help="where the loop connects")
     sub.add_argument(
         "--stick", type=Path, default=Path("/media/stick"), help="where a USB stick is mounted"
     )
     sub.add_argument(
-        "--provision", type=Path, default=Path("/boot/firmware/speakercam.yaml"), metavar="FILE"
+        "--provision",
+        type=Path,
+        default=Path("/boot/firmware/speakercam.yaml"),
+        metavar="FILE",
+        help="settings to take, once for each edit",
     )
     return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    options = _parser().parse_args([*words[1:], "--help"] if words[:1] in ([], ["help"]) else words)
     # Our arrays are small: extra threads would only spin, and CPU is the budget.
     for name in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # What we print is read back as UTF-8, whatever the locale.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="speakercam: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
     try:

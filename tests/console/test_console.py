@@ -343,3 +343,18 @@ def test_a_head_is_jogged_limited_and_given_a_preset(tmp_path, meeting):
         installer.ask("head auto")
         reaches(20, -29)
         wait_until(lambda: "parked" in installer.type("status\r"))
+
+
+def test_a_piped_script_outlasts_a_slow_command_and_leaves_the_real_settings_alone(
+    meeting, tmp_path
+):
+    (stick := tmp_path / "stick").mkdir()
+    script = (
+        "json record start\njson record stop\njson set array.channels [3, 2, 1, 0]\njson save\n"
+    )
+    home = os.environ | {"HOME": str(tmp_path)}
+    done = command("console", "--recording", meeting, "--stick", stick, input=script, env=home)
+    answers = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    assert [answer["ok"] for answer in answers] == [True] * 4, answers
+    (saved,) = tmp_path.rglob("settings.yaml")
+    assert saved.parent.name == f"recording-{meeting.name}"

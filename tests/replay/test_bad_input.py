@@ -91,6 +91,8 @@ def test_outputs_that_would_destroy_or_cannot_be_written(folder, refusal):
     assert "part of the recording" in refusal("replay", folder, "--video", folder / "video.mp4")
     assert "is a folder" in refusal("replay", folder, "--events", folder)
     assert "cannot write" in refusal("replay", folder, "--video", folder / "no/such.mp4")
+    assert "end it in .mp4" in refusal("replay", folder, "--video", folder / "out.avi")
+    assert "end it in .wav" in refusal("replay", folder, "--audio", folder / "out.mp3")
     assert "not the demo's own" in refusal("demo", "--out", folder.parent)
 
 
@@ -100,6 +102,22 @@ def test_other_commands(folder, refusal):
     assert "not a photo" in refusal("detect", folder / "rig.yaml")
     assert "cannot read" in refusal("check", folder / "nothing.yaml")
     assert command("--version").stdout == f"speakercam {__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "text"),
+    [
+        ("", 0, "direct a recording"),
+        ("help replay", 0, "--overlay"),
+        ("check x --set director.hold_s 2", 2, "director.hold_s=VALUE"),
+        ("record x --seconds 0", 2, "above 0"),
+        ("record x --seconds nan", 2, "above 0"),
+    ],
+)
+def test_slips_on_the_command_line(capsys, line, status, text):
+    with pytest.raises(SystemExit) as stop:
+        main(line.split())
+    assert (stop.value.code, text in "".join(capsys.readouterr())) == (status, True)
 
 
 def test_locate_prints_a_line_at_least_every_tenth_of_a_second(short):

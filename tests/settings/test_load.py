@@ -1,4 +1,5 @@
 import contextlib
+import os
 from pathlib import Path
 
 import pytest
@@ -51,6 +52,7 @@ def test_version_1_opens_whole():
         CLEAN.replace("-0.05", "\u20130.05"),
         CLEAN.replace("-0.05", "-5e-2"),
         CLEAN.replace("true", "Yes"),
+        CLEAN.replace("pinhole", "Pinhole"),
         "---\n" + CLEAN + "detector:\n# nothing yet\n",
     ],
 )
@@ -117,6 +119,8 @@ def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path, text):
 def test_overrides():
     settings = load(None, ["array.mics_m=[[0,0,0],[0.1,0,0]]", "camera={lens: panorama}"])
     assert (len(settings.array.mics_m), settings.camera.field_deg) == (2, 360)
+    named = load(None, ["usb.name=Room #2", "camera.device=Webcam: C920", "sound.speaker="])
+    assert (named.usb.name, named.camera.device) == ("Room #2", "Webcam: C920")
     with pytest.raises(BadInput, match=r"--set detector\.model.*'nano' or 'tiny'"):
         load(None, ["detector.model=huge"])
     with pytest.raises(BadInput, match="KEY=VALUE"):
@@ -124,10 +128,12 @@ def test_overrides():
 
 
 def test_check_prints_a_file_that_means_the_same(tmp_path):
-    (tmp_path / "rig.yaml").write_text(CLEAN)
-    printed = command("check", tmp_path / "rig.yaml").stdout
-    assert "hold_s" in printed
-    assert read(printed).model_dump() == read(CLEAN).model_dump()
+    text = CLEAN + "usb: {name: R\u00e9union}\nsound: {ignore_deg: [[40, 20]]}\n"
+    (tmp_path / "rig.yaml").write_bytes(text.encode())
+    done = command("check", tmp_path / "rig.yaml", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert "hold_s" in done.stdout
+    assert read(done.stdout).model_dump() == read(text).model_dump()
+    assert "covers 340 degrees" in done.stderr
 
 
 def test_the_reference_page_is_current():

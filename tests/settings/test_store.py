@@ -92,6 +92,22 @@ def test_a_fleets_settings_leave_each_boxs_calibration_alone(tmp_path):
     assert second.settings.calibration.rotation_deg == 10
 
 
+def test_a_fleet_can_stop_refining_without_losing_its_calibrations(tmp_path):
+    first, second = Store(tmp_path / "1", {}), Store(tmp_path / "2", {})
+    first.change({"calibration": {"rotation_deg": 10, "refine": False}})
+    second.change({"calibration.rotation_deg": -4})
+    assert second.replace(parse(first.export(False).encode(), "")) == {}
+    calibration = second.settings.calibration
+    assert (calibration.rotation_deg, calibration.refine) == (-4, False)
+
+
+def test_a_calibration_is_not_saved_apart_from_the_lens_that_it_was_made_with(tmp_path):
+    store = Store(tmp_path, {})
+    store.change({"camera.hfov_deg": 110})
+    store.keep_calibration({"rotation_deg": 3})
+    assert Store(tmp_path, {}).settings.calibration.rotation_deg == 0
+
+
 def test_a_refined_calibration_is_saved_without_what_is_being_tried(tmp_path):
     store = Store(tmp_path, {})
     store.change({"picture.overlay": True})
@@ -100,7 +116,7 @@ def test_a_refined_calibration_is_saved_without_what_is_being_tried(tmp_path):
     assert (settings.calibration.rotation_deg, settings.picture.overlay) == (3, False)
 
 
-@pytest.mark.parametrize("name", ["speakercam.yaml", "speakercam.yaml.txt"])
+@pytest.mark.parametrize("name", ["speakercam.yaml", "speakercam.yaml.txt", "speakercam.yml"])
 def test_a_file_on_the_card_provisions_once_for_each_edit(tmp_path, name):
     def boot():
         store = Store(tmp_path / "state", {})

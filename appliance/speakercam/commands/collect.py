@@ -3,7 +3,6 @@
 It is steered by voice alone, as whoever talks is two metres from the keyboard.
 """
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -16,6 +15,7 @@ from speakercam.angles import apart_deg, turn_deg
 from speakercam.arrays import Floats
 from speakercam.call.health import ArrayCheck
 from speakercam.commands.live import rig_of, settings_of
+from speakercam.commands.progress import say
 from speakercam.errors import BadInput, DeviceError
 from speakercam.hearing.frames import RATE_HZ, STEP, STEP_S
 from speakercam.hearing.heard import Heard
@@ -28,10 +28,6 @@ from speakercam.settings.schema import Settings
 TAKE_S, QUIET_S, PATIENCE_S = 5.0, 1.5, 20.0  # the paper has ten half-seconds from each direction
 MOST_OFF_DEG = 25.0
 Steps = Iterator[tuple[Heard, Floats]]
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 def _in_words(azimuth_deg: float) -> str:
@@ -81,20 +77,20 @@ def _await_quiet(steps: Steps) -> None:
 def _guide(steps: Steps, collection: Collection, wanted_deg: list[int]) -> None:
     for azimuth_deg in wanted_deg:
         while azimuth_deg not in collection.azimuths_deg:
-            _say(f"Go {_in_words(azimuth_deg)}, 2 m from the array, and talk.")
+            say(f"Go {_in_words(azimuth_deg)}, 2 m from the array, and talk.")
             if (take := _take(steps)) is None:
-                _say("  Nothing heard; skipped.")
+                say("  Nothing heard; skipped.")
                 break
             sound, bearings_deg = take
             off_deg = float(np.median(turn_deg(np.array(bearings_deg), azimuth_deg)))
             if abs(off_deg) > MOST_OFF_DEG:
-                _say(
+                say(
                     f"  Not kept: that came from {_in_words(azimuth_deg + off_deg)}. Stop, and try "
                     "again. If you were in the right place, calibrate the array first."
                 )
             else:
                 collection.add(azimuth_deg, sound)
-                _say("  Kept. Stop talking.")
+                say("  Kept. Stop talking.")
             _await_quiet(steps)
 
 
@@ -114,7 +110,7 @@ def _open(options: Namespace, opened: ExitStack) -> tuple[Iterable[Floats], int,
         second.append(array.read().samples)
     health = check.listen(np.concatenate(second))
     for problem in health.problems:
-        _say(f"{array.name}: {problem}")
+        say(f"{array.name}: {problem}")
     if not health.array.mics_m:
         raise DeviceError(f"{array.name} cannot tell directions, so nothing was collected")
     blocks = (block.samples for block in iter(array.read, None))
@@ -129,7 +125,7 @@ def run(options: Namespace) -> None:
         reach_deg = 180 if front_deg is None and settings.array.span_deg == 360 else 90
         circle = [a % 360 for a in range(90, 450, 10)]
         wanted_deg = [a for a in circle if apart_deg(a, front_deg or 90) <= reach_deg]
-        _say(
+        say(
             f"Talk, or play speech from a loudspeaker, from each of {len(wanted_deg)} directions. Left "
             f"and right are as the camera sees them. {PATIENCE_S:g} s of silence skips one; Ctrl-C stops."
         )
@@ -137,7 +133,7 @@ def run(options: Namespace) -> None:
         with suppress(StopIteration, KeyboardInterrupt):
             _guide(steps, collection, wanted_deg)
     have = len(set(wanted_deg).intersection(collection.azimuths_deg))
-    _say(f"{options.folder} has {have} of {len(wanted_deg)} directions.")
+    say(f"{options.folder} has {have} of {len(wanted_deg)} directions.")
     if have < len(wanted_deg):
-        _say("Run this again to add the rest.")
-    _say(f"To fine-tune: make locator RECIPE='--collected {options.folder} --name my-room'")
+        say("Run this again to add the rest.")
+    say(f"To fine-tune: make locator RECIPE='--collected {options.folder} --name my-room'")

@@ -1,13 +1,13 @@
 """speakercam demo"""
 
 import json
-import sys
 import tempfile
 from argparse import Namespace
 from collections import defaultdict
 from pathlib import Path
 
 from speakercam.angles import apart_deg
+from speakercam.commands.progress import say
 from speakercam.commands.replay import direct
 from speakercam.demo.film import write_recording
 from speakercam.demo.scene import DEMO
@@ -19,10 +19,6 @@ from speakercam.settings.load import load
 MARK = "made-by-speakercam-demo"
 
 
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)
-
-
 def _make_recording(out: Path) -> Path:
     folder = out / "recording"
     if folder.exists() and not (folder / MARK).exists():
@@ -32,7 +28,7 @@ def _make_recording(out: Path) -> Path:
     except OSError as error:
         raise BadInput(f"cannot make {folder}: {error.strerror}. Choose another --out") from error
     (folder / MARK).touch()
-    _say(f"Composing a {DEMO.seconds} s meeting in {folder}")
+    say(f"Composing a {DEMO.seconds} s meeting in {folder}")
     with tempfile.TemporaryDirectory(dir=folder) as draft:
         write_recording(DEMO, Path(draft))
         for file in Path(draft).iterdir():
@@ -41,10 +37,9 @@ def _make_recording(out: Path) -> Path:
 
 
 def run(options: Namespace) -> None:
-
-    load(None, options.set)
+    load(None, options.set)  # so that a bad one is refused before the wait
     script, folder, video = spoken(DEMO), _make_recording(options.out), options.out / "directed.mp4"
-    _say("Directing it")
+    say("Directing it")
     times_s = defaultdict(list)
     with Recording(folder, options.set) as recording:
         for moment in direct(recording, str(options.out / "events.jsonl"), video):

@@ -1,7 +1,8 @@
-"""What `run` and `record` share."""
+"""What `run`, `record` and `collect` share."""
 
 import logging
 import os
+import signal
 import time
 from argparse import Namespace
 from collections.abc import Callable
@@ -32,10 +33,18 @@ def rig_of(options: Namespace, laptop: LaptopSound | None = None) -> Rig:
 
 def drive(box: Box, seconds: float, go_on: Callable[[], bool]) -> None:
     """Until the time is up, `go_on` says no, or Ctrl-C, which is an ordinary way to stop."""
-    end_s = time.monotonic() + seconds
+    end_s, signals = time.monotonic() + seconds, list[int]()
+
+    def stop(number: int, _: object) -> None:
+        """An exception could be lost in a library's callback, and leave the camera on."""
+        signals.append(number)
+        signal.signal(number, signal.default_int_handler)  # a second one does not wait
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
     systemd.notify("READY=1")
     try:
-        while time.monotonic() < end_s and go_on():
+        while not signals and time.monotonic() < end_s and go_on():
             box.step()
     except KeyboardInterrupt:
         pass

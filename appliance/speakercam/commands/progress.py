@@ -9,6 +9,10 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 
 
+def say(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
 def with_progress(items: Iterable[Item], total: int | None, unit: str) -> Iterable[Item]:
     """A bar on a terminal; in a log, a line every half minute."""
     pause_s = 0.5 if sys.stderr.isatty() else 30

@@ -1,9 +1,9 @@
 """speakercam record"""
 
-import sys
 from argparse import Namespace
 
 from speakercam.commands.live import drive, rig_of, settings_of
+from speakercam.commands.progress import say
 from speakercam.errors import BadInput, DeviceError
 from speakercam.live.box import Box
 from speakercam.live.demand import Demand
@@ -16,7 +16,7 @@ def run(options: Namespace) -> None:
         raise BadInput(f"{folder} already exists, or its parent does not: name a new folder")
     output, rig = LocalOutput(Demand(record_to=str(folder)), lambda _: None), rig_of(options)
     box = Box(settings_of(options), rig, output)
-    print(f"Recording to {folder}; Ctrl-C stops.", file=sys.stderr)
+    say(f"Recording to {folder}; Ctrl-C stops.")
 
     def stopped() -> str | None:
         reason: str | None = (output.status.get("recording") or {}).get("stopped")

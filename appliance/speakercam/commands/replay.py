@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from speakercam.commands.progress import with_progress
+from speakercam.errors import BadInput
 from speakercam.events import event
 from speakercam.loop import Moment
 from speakercam.output_file import refuse_clashes, replacing
@@ -52,6 +53,9 @@ def direct(
 
 
 def run(options: Namespace) -> None:
+    for path, suffixes in ((options.video, (".mp4", ".m4v", ".mov")), (options.audio, (".wav",))):
+        if path and path.suffix and path.suffix.lower() not in suffixes:
+            raise BadInput(f"{path} would not be what its name says: end it in {suffixes[0]}")
     overrides = options.set + ["picture.overlay=true"] * options.overlay
     with Recording(options.recording, overrides) as recording:
         events = options.events or (None if options.video or options.audio else "-")

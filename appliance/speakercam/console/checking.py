@@ -3,15 +3,18 @@
 from typing import Any
 
 from speakercam.console.command import Command, Reply, Visit
+from speakercam.console.configuring import save
 from speakercam.console.looking import device_line, head_line
 from speakercam.devices import sysfs
 from speakercam.errors import BadInput
 from speakercam.live.demand import Status
 from speakercam.live.governor import HOT_C
+from speakercam.settings.faults import doubts
 from speakercam.settings.layouts import layout
+from speakercam.settings.store import MEASURED
 from speakercam.settings.text import parse
 
-OPEN_S, CALIBRATE_S = 20.0, 120.0
+CALIBRATE_S = 120.0
 HEARD_DB = 6  # how far the test sound must lift a level
 LEAST_FPS = 20
 
@@ -25,8 +28,7 @@ def _open_devices(visit: Visit) -> Status:
             (status["fps"] or camera["problem"]) and (array["levels_db"] or array["problem"])
         )
 
-    visit.terminal.pause(0.7)  # the loop has to take up what was just asked
-    return visit.await_status(settled, OPEN_S)
+    return visit.await_devices(settled)
 
 
 def _device_findings(status: Status) -> list[Finding]:
@@ -47,34 +49,21 @@ def _device_findings(status: Status) -> list[Finding]:
 def _loudspeaker_findings(visit: Visit, before: list[int]) -> list[Finding]:
     with visit.front.asking(test_sound=True):
         visit.terminal.pause(3.0)
-        status = visit.await_status(bool, 5)
+        status = visit.await_status()
     during, speaker = status["array"]["levels_db"], status["loudspeaker"]
     if not speaker["name"]:
-        return [
-            (
-                False,
-                f"loudspeaker: {speaker['problem'] or 'silent'}. To choose one, set sound.speaker",
-            )
-        ]
+        problem = speaker["problem"] or "silent"
+        return [(False, f"loudspeaker: {problem}. To choose one, set sound.speaker")]
     if not before or len(during) != len(before):
         return []
     *rises, reference = (now - was for now, was in zip(during, before, strict=True))
-    heard = max(rises[c] for c in status["array"]["channels"] or [0]) >= HEARD_DB
     return [
-        (
-            heard,
-            "loudspeaker: "
-            + ("heard" if heard else "not heard: connect it and turn it up, or set sound.speaker"),
-        ),
-        (
-            reference >= HEARD_DB,
-            "reference: "
-            + (
-                "carries the playback"
-                if reference >= HEARD_DB
-                else "silent: correct array.reference_channel"
-            ),
-        ),
+        (True, "loudspeaker: heard")
+        if max(rises[c] for c in status["array"]["channels"] or [0]) >= HEARD_DB
+        else (False, "loudspeaker: not heard: connect it and turn it up, or set sound.speaker"),
+        (True, "reference: carries the playback")
+        if reference >= HEARD_DB
+        else (False, "reference: silent: correct array.reference_channel"),
     ]
 
 
@@ -89,7 +78,7 @@ def _selftest(visit: Visit, _: str) -> Reply:
     with visit.front.asking(watching=True):
         findings = _device_findings(status := _open_devices(visit))
         findings += _loudspeaker_findings(visit, status["array"]["levels_db"])
-        status = visit.await_status(bool, 5)
+        status = visit.await_status()
     if status["camera"]["name"] and status["fps"] < LEAST_FPS:
         findings.append(
             (False, f"only {status['fps']} fps: add light, or lower camera.most_height_px")
@@ -103,7 +92,9 @@ def _selftest(visit: Visit, _: str) -> Reply:
                 f"{temperature_c:.0f} C" + ": cool the board" * (temperature_c >= HOT_C),
             )
         )
-    checks = _report(visit, findings + [(False, p) for p in [visit.front.store.problem] if p])
+    store = visit.front.store
+    findings += [(False, text) for text in (store.problem, *doubts(store.settings)) if text]
+    checks = _report(visit, findings)
     with visit.front.asking(benchmark=True):
         stages = visit.await_status(lambda s: s["benchmark_ms"], 60)["benchmark_ms"] or {}
     lines = [
@@ -129,7 +120,10 @@ def _describe_array(visit: Visit, channels: int) -> None:
                 )
             used = list(range(int(first), int(first) + len(mics_m)))
             visit.front.store.change(
-                {"array.mics_m": mics_m, "array.channels": used, "calibration": None}
+                {
+                    "array": {"mics_m": mics_m, "channels": used},
+                    "calibration": dict.fromkeys(MEASURED),
+                }
             )
             return visit.front.update()
         except BadInput as error:
@@ -137,17 +131,18 @@ def _describe_array(visit: Visit, channels: int) -> None:
     return None
 
 
-def _calibrate(visit: Visit, _: str) -> Reply:
-    visit.require_capture()
+def _learn(visit: Visit) -> Reply:
     visit.terminal.say(
         "Talk for a few seconds, facing the camera, at three or more places across the picture. A key skips it."
     )
     told = 0
     with visit.front.asking(calibrating=True):
-        if not _open_devices(visit)["array"]["channels"]:
+        if not (status := _open_devices(visit))["camera"]["name"]:
+            raise BadInput(f"calibration needs the camera: {device_line(status['camera'])}")
+        if not status["array"]["channels"]:
             raise BadInput("calibration needs a working array: run `setup`")
         for _tick in range(int(CALIBRATE_S * 4)):
-            learning = visit.await_status(bool, 5)["calibration"]
+            learning = visit.await_status()["calibration"]
             if len(places := learning["places_deg"]) > told:
                 told = len(places)
                 visit.terminal.say(f"  heard and seen at {', '.join(map(str, places))} degrees")
@@ -163,6 +158,13 @@ def _calibrate(visit: Visit, _: str) -> Reply:
         "Not calibrated. The box goes on learning in meetings; `calibrate` tries again.",
         {"calibration": None},
     )
+
+
+def _calibrate(visit: Visit, _: str) -> Reply:
+    visit.require_capture()
+    text, data, _wrapped = _learn(visit)
+    unsaved = bool(data["calibration"]) and visit.front.store.unsaved
+    return Reply(text + "\nSome changes are not saved; `save` keeps them." * unsaved, data)
 
 
 def _setup(visit: Visit, _: str) -> Reply:
@@ -181,14 +183,17 @@ def _setup(visit: Visit, _: str) -> Reply:
         say("3. Calibration")
         ready = status["camera"]["name"] and status["array"]["channels"]
         calibrated = (
-            _calibrate(visit, "") if ready else Reply("Skipped: it needs the camera and the array.")
+            _learn(visit) if ready else Reply("Skipped: it needs the camera and the array.")
         )
-    front.store.save()
-    faults = sum(not check["ok"] for check in checks)
-    verdict = (
-        f"{faults} thing(s) to fix, above; then run `selftest`." if faults else "The room is ready."
+    if faults := sum(not check["ok"] for check in checks):
+        verdict = f"{faults} thing(s) to fix, above; then run `selftest`."
+    elif calibrated.data.get("calibration"):
+        verdict = "The room is ready."
+    else:
+        verdict = "The devices work, but voices may not match faces until it is calibrated."
+    return Reply(
+        f"{calibrated.text}\n{save(visit).text} {verdict}", {"checks": checks, **calibrated.data}
     )
-    return Reply(f"{calibrated.text}\nSaved. {verdict}", {"checks": checks, **calibrated.data})
 
 
 COMMANDS = [

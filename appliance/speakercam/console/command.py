@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -12,12 +12,14 @@ from speakercam.errors import BadInput
 from speakercam.gadget.front import Front
 from speakercam.live.demand import Status
 
-UNLOCKED_S = 600.0
+UNLOCKED_S, OPEN_S = 600.0, 20.0
+ABSENT_S = 40.0  # the loop says nothing while it restarts, or compiles a kernel for the first time
 
 
 class Reply(NamedTuple):
     text: str  # for people
     data: dict[str, Any] = {}  # noqa: RUF012 - never changed
+    wrapped: bool = True  # not if it is to be pasted elsewhere
 
 
 @dataclass
@@ -58,16 +60,29 @@ class Visit:
             raise BadInput("that needs the PIN: type `unlock`")
         self.unlock()
 
-    def await_status(self, ready: Callable[[Status], Any], seconds: float) -> Status:
+    def await_status(self, ready: Callable[[Status], Any] = bool, seconds: float = 0) -> Status:
         """The loop's status once it is `ready`, or as it is when the time is up."""
-        end_s = time.monotonic() + seconds
-        while (
-            not ((status := self.front.link.status) and ready(status)) and time.monotonic() < end_s
-        ):
+        start_s = time.monotonic()
+        while not ((status := self.front.link.status) and ready(status)):
+            if time.monotonic() - start_s > (seconds if status else seconds + ABSENT_S):
+                break
             self.terminal.pause(0.1)
         if not status:
             raise BadInput("the camera loop is not running: wait for it to start, or see `log`")
         return status
+
+    def await_devices(self, ready: Callable[[Status], Any]) -> Status:
+        """As `await_status`, for devices that have only just been asked for."""
+        self.terminal.pause(0.7)  # the loop has to take that up
+        return self.await_status(ready, OPEN_S)
+
+    def confirm(self, answer: str, warning: str) -> None:
+        if not answer and not self.terminal.silent:
+            self.terminal.say(warning)
+            if self.terminal.ask("Type yes to go on> ").strip().lower() != "yes":
+                raise BadInput("nothing was done")
+        elif answer.lower() != "yes":
+            raise BadInput(f"{warning} Nothing was done; add `yes` to go on")
 
     def require_capture(self) -> None:
         if self.front.privacy:
@@ -79,16 +94,22 @@ class Command(NamedTuple):
     summary: str
     run: Callable[[Visit, str], Reply]
     guarded: bool = False
-    words: Callable[[Visit], list[str]] = lambda _: []  # for completion
+    words: Sequence[str] = ()  # for completion
 
     @property
     def name(self) -> str:
         return self.usage.split()[0]
 
 
+def first_word(text: str) -> tuple[str, str]:
+    """And the rest. Text from a web page may have no-break spaces between them."""
+    word, rest, *_ = *text.split(maxsplit=1), "", ""
+    return word, rest.strip()
+
+
 def one_of(word: str, *allowed: str) -> str:
     if word.lower() not in allowed:
-        raise BadInput(
-            f"{word or 'nothing'!r:.40} will not do here: write {' or '.join(filter(None, allowed))}"
-        )
+        choices = " or ".join(", ".join(filter(None, allowed)).rsplit(", ", 1))
+        fault = f"{word!r:.40} will not do here" if word else "a word is missing"
+        raise BadInput(f"{fault}: write {choices}")
     return word.lower()

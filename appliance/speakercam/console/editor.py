@@ -61,6 +61,10 @@ class Editor:
             self._edit(key)
         return None
 
+    @property
+    def begun(self) -> bool:
+        return bool(self._line)
+
     def forget_last(self) -> None:
         if self._history:
             self._history.pop()
@@ -87,10 +91,8 @@ class Editor:
             elif len(self._shown) + len(text) < WIDTH:
                 self._shown += text
                 self._write("*" * len(text) if self._secret else text)
-            elif (
-                len(self._line) % 16 == 0 or len(self._line) < 4 * WIDTH
-            ):  # a long paste need not all be shown
-                self._redraw()
+            elif len(self._line) % 16 == 0 or len(self._line) < 4 * WIDTH:
+                self._redraw()  # a long paste need not all be shown
 
     def _edit(self, key: str) -> None:
         line, at = self._line, self._cursor

@@ -9,6 +9,7 @@ from speakercam.console.terminal import plain
 from speakercam.devices import sysfs
 from speakercam.errors import BadInput
 from speakercam.gadget.front import Front
+from speakercam.settings.faults import doubts
 
 RULER_COLUMNS = 73
 HOME, CLEAR_LINE, CLEAR_BELOW = "\x1b[H", "\x1b[K", "\x1b[J"
@@ -23,7 +24,11 @@ def whole_status(front: Front) -> dict[str, Any]:
         "privacy": front.privacy,
         "temperature_c": sysfs.temperature_c(),
         "laptop_picture": stream and stream.size,
-        "settings": {"problem": store.problem, "unsaved": store.unsaved},
+        "settings": {
+            "problem": store.problem,
+            "unsaved": store.unsaved,
+            "warnings": doubts(store.settings),
+        },
         "notices": front.notices(),
         "loop": front.link.status or None,
     }
@@ -39,18 +44,12 @@ def head_line(head: dict[str, Any]) -> str:
 
 
 def person_line(person: dict[str, Any]) -> str:
-    verdict = (
-        f"dropped: {person['ignored']}"
-        if person["ignored"]
-        else "SPEAKING"
-        if person["speaking"]
-        else "kept"
+    verdict = "SPEAKING" if person["speaking"] else "kept"
+    place = (
+        "{id:>3} at {azimuth_deg:>3} deg, {elevation_deg:>3} up, {distance_m:.1f} m, mouth {mouth}"
     )
-    return (
-        "{id:>3} at {azimuth_deg:>3} deg, {elevation_deg:>3} up, {distance_m:.1f} m, mouth {mouth}: ".format(
-            **person
-        )
-        + verdict
+    return f"{place.format(**person)}: " + (
+        f"dropped: {person['ignored']}" if person["ignored"] else verdict
     )
 
 
@@ -66,6 +65,7 @@ def _rows(status: dict[str, Any]) -> list[tuple[str, str]]:
             or ("changed; `save` keeps them" if settings["unsaved"] else "saved"),
         )
     )
+    rows += [("warning", text) for text in settings["warnings"]]
     rows += status["notices"].items()
     if not loop:
         return [*rows, ("loop", "not running; it may be starting. See `log`")]
@@ -140,7 +140,7 @@ def _watch(visit: Visit, _: str) -> Reply:
     all_round = settings.camera.field_deg > 120 or settings.head.fitted
     with visit.front.asking(watching=True):
         for _tick in range(2400):  # ten minutes, in case the terminal has gone without a word
-            loop = visit.await_status(bool, 20)
+            loop = visit.await_status()
             if terminal.silent:
                 terminal.put(
                     json.dumps({key: loop[key] for key in ("people", "voices_deg", "shot")}) + "\n"
@@ -156,7 +156,7 @@ def _watch(visit: Visit, _: str) -> Reply:
 
 
 def _log(visit: Visit, count: str) -> Reply:
-    if count and not (count.isdecimal() and len(count) < 5):
+    if count and not (count.isdecimal() and len(count) < 5 and int(count)):
         raise BadInput("write `log`, or `log 100` for more lines")
     lines = list(visit.front.log.lines)[-int(count or 20) :]
     return Reply("\n".join(lines) or "Nothing has been logged.", {"lines": lines})

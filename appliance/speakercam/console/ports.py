@@ -13,13 +13,13 @@ from pathlib import Path
 import serial
 
 from speakercam.console.shell import Shell
-from speakercam.console.terminal import Terminal
+from speakercam.console.terminal import Kind, Terminal
 from speakercam.gadget.front import Front
 
 log = logging.getLogger(__name__)
 
 
-def _terminal(source: int, sink: int, end_key: bytes | None = None) -> Terminal:
+def _terminal(source: int, sink: int, kind: Kind) -> Terminal:
     def read(seconds: float) -> bytes:
         try:
             data = os.read(source, 1024) if select.select([source], [], [], seconds)[0] else None
@@ -27,7 +27,7 @@ def _terminal(source: int, sink: int, end_key: bytes | None = None) -> Terminal:
             return b""
         except OSError as error:
             raise EOFError from error
-        if data in (b"", end_key) and data is not None:
+        if data == b"" or (data == b"\x04" and kind == "own"):
             raise EOFError
         return data or b""
 
@@ -40,7 +40,7 @@ def _terminal(source: int, sink: int, end_key: bytes | None = None) -> Terminal:
         except OSError as error:
             raise EOFError from error
 
-    return Terminal(read, write)
+    return Terminal(read, write, kind)
 
 
 def serve_port(front: Front, path: Path) -> None:
@@ -48,7 +48,7 @@ def serve_port(front: Front, path: Path) -> None:
     while True:
         try:
             with serial.Serial(str(path), 115200) as port:
-                terminal = _terminal(port.fileno(), port.fileno())
+                terminal = _terminal(port.fileno(), port.fileno(), "port")
                 while not terminal.wait(60):  # speak only when spoken to: a laptop may echo
                     pass
                 Shell(front, terminal).run()
@@ -60,16 +60,18 @@ def serve_port(front: Front, path: Path) -> None:
 
 
 def serve_here(front: Front) -> None:
-    """Until Ctrl-D or the end of the input."""
+    """Until `exit`, Ctrl-D or the end of the input."""
     source = sys.stdin.fileno()
     saved = termios.tcgetattr(source) if os.isatty(source) else None
-    terminal = _terminal(source, sys.stdout.fileno(), b"\x04")
+    terminal = _terminal(source, sys.stdout.fileno(), "own" if saved else "script")
     try:
         if saved:
             tty.setraw(source, termios.TCSANOW)
-        terminal.say("Type `help`. Ctrl-D leaves.")
+            terminal.say("Type `help`. `exit` leaves.")
         with suppress(EOFError):
             Shell(front, terminal).run()
+        with suppress(EOFError):
+            terminal.flush()
     finally:
         if saved:
             termios.tcsetattr(source, termios.TCSADRAIN, saved)

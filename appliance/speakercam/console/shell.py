@@ -2,13 +2,23 @@
 
 import difflib
 import json
+import re
 import time
 from collections import deque
 
-from speakercam.console import checking, configuring, keeping, looking, turning
-from speakercam.console.command import Command, Reply, Visit
+from speakercam.console import (
+    checking,
+    configuring,
+    framing,
+    guarding,
+    keeping,
+    looking,
+    stick,
+    turning,
+)
+from speakercam.console.command import Command, Reply, Visit, first_word
 from speakercam.console.editor import Cancelled
-from speakercam.console.terminal import Terminal
+from speakercam.console.terminal import Terminal, plain
 from speakercam.errors import BadInput
 from speakercam.gadget.front import Front
 from speakercam.settings import catalogue
@@ -17,36 +27,32 @@ PROMPT = "speakercam> "
 BABBLE_LINES, BABBLE_S = 8, 1.0
 
 
-def _help(_: Visit, topic: str) -> Reply:
-    if entry := catalogue.entries().get(topic):
-        allowed = f" Allowed: {entry.allowed}." * bool(entry.allowed)
-        return Reply(
-            f"{entry.help}{allowed} Default: {catalogue.as_text(entry.default)}.", entry._asdict()
-        )
-    commands = [_find(topic)] if topic else list(COMMANDS.values())
+def _help(visit: Visit, topic: str) -> Reply:
+    name = topic.lower()
+    commands = [c for c in COMMANDS.values() if name in ("", c.name)]
+    if not commands:
+        return configuring.explain(visit, topic)
     lines = [f"{c.usage:<22}{c.summary}" for c in commands]
-    hint = ["New box? Type `setup`. Tab completes. `json COMMAND` answers in JSON."] * (not topic)
-    return Reply("\n".join(lines + hint), {"commands": {c.usage: c.summary for c in commands}})
+    if not topic:
+        lines.append("New box? Type `setup`. Tab completes. `json COMMAND` answers in JSON.")
+    elif name in catalogue.names():  # `head` and `record` are sections too
+        lines.append(configuring.explain(visit, name).text)
+    return Reply("\n".join(lines), {"commands": {c.usage: c.summary for c in commands}})
 
 
-HELP = Command(
+COMMANDS: dict[str, Command] = {
+    command.name: command
+    for module in (checking, looking, configuring, framing, turning, stick, guarding, keeping)
+    for command in module.COMMANDS
+}
+COMMANDS["help"] = Command(
     "help [TOPIC]",
     "This list, or what a setting means",
     _help,
     False,
-    lambda _: [*COMMANDS, *catalogue.entries()],
+    list(dict.fromkeys([*COMMANDS, *catalogue.entries()])),
 )
-COMMANDS: dict[str, Command] = {
-    c.name: c
-    for c in (
-        *checking.COMMANDS,
-        *looking.COMMANDS,
-        *configuring.COMMANDS,
-        *turning.COMMANDS,
-        *keeping.COMMANDS,
-        HELP,
-    )
-}
+ALIASES = {"?": "help", "quit": "exit"}
 
 
 class Unknown(BadInput):
@@ -54,8 +60,10 @@ class Unknown(BadInput):
 
 
 def _find(name: str) -> Command:
-    if command := COMMANDS.get("help" if name == "?" else name.lower()):
+    if command := COMMANDS.get(ALIASES.get(name, name.lower())):
         return command
+    if "." in name and (key := re.split("[=:]", name.lower())[0]) in catalogue.entries():
+        raise Unknown(f"{key} is a setting: write `set {key} VALUE`, or `get {key}`")
     guess = difflib.get_close_matches(name.lower()[:40], COMMANDS, 1)
     raise Unknown(
         f"{name!r:.40} is not a command. "
@@ -72,14 +80,11 @@ class Shell:
         words = before.removeprefix("json ").split(" ")
         if len(words) == 1:
             return sorted(COMMANDS)
-        return (
-            COMMANDS[words[0]].words(self._visit)
-            if len(words) == 2 and words[0] in COMMANDS
-            else []
-        )
+        command = COMMANDS.get(words[0].lower())
+        return list(command.words) if command and len(words) == 2 else []
 
     def _obey(self, line: str) -> Reply:
-        name, _, rest = line.strip().partition(" ")
+        name, rest = first_word(line)
         if name.lower() == "json" and not self._terminal.silent:
             self._terminal.silent = True
             return self._obey(rest or "help")
@@ -88,23 +93,24 @@ class Shell:
             return Reply(
                 f"Warning: {problem}" if problem else "Type `help`, or `setup` for a new box."
             )
-        command = _find(name)
-        if command.name in ("pin", "unlock"):
+        # A PIN stays out of the history, also when it is typed alone or after a misspelt command.
+        if name.lower() in ("pin", "unlock") or (
+            name.lower() not in COMMANDS and re.search(r"\d{4}", line)
+        ):
             self._terminal.editor.forget_last()
+        command = _find(name)
         if rest and command.usage == command.name:
             raise BadInput(f"`{command.name}` takes nothing after it")
         if command.guarded:
             self._visit.require_unlocked()
-        return command.run(self._visit, rest.strip())
+        return command.run(self._visit, rest)
 
     def _answer(self, reply: Reply, well: bool) -> None:
         if self._terminal.silent:
-            self._terminal.put(
-                json.dumps(
-                    {"ok": well, **reply.data} if well else {"ok": False, "error": reply.text}
-                )
-                + "\n"
-            )
+            answer = {"ok": True, **reply.data} if well else {"ok": False, "error": reply.text}
+            self._terminal.put(json.dumps(answer) + "\n")
+        elif not reply.wrapped:
+            self._terminal.put(plain(reply.text) + "\n")
         elif reply.text:
             self._terminal.say(reply.text if well else f"Error: {reply.text}")
 

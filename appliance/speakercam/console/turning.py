@@ -10,7 +10,7 @@ from speakercam.console.looking import head_line
 from speakercam.errors import BadInput
 from speakercam.live.demand import Status
 
-JOG_S, OPEN_S, GAUGE_S = 120.0, 20.0, 45.0
+JOG_S, GAUGE_S = 120.0, 45.0
 ROUNDS, CLOSE_ENOUGH = 3, 0.15  # a scale that was far out is measured again, over a fuller step
 SIDES = {"left": (0, -1), "right": (0, 1), "down": (1, -1), "up": (1, 1)}
 
@@ -36,8 +36,7 @@ def _working(visit: Visit) -> Status:
             or status["camera"]["problem"]
         )
 
-    visit.terminal.pause(0.7)  # the loop has to take up what was just asked
-    status = visit.await_status(settled, OPEN_S)
+    status = visit.await_devices(settled)
     for kind in ("head", "camera"):
         if not (device := status.get(kind, {})).get("name"):
             raise BadInput(device.get("problem") or f"the {kind} has not started: see `status`")
@@ -49,7 +48,7 @@ def _here(visit: Visit) -> list[float]:
     """Where the head was jogged to, or else where it is; straight ahead if it is parked."""
     if visit.held:
         return list(visit.held["jog"][:2])
-    loop = visit.await_status(bool, 5)
+    loop = visit.await_status()
     return list((loop["shot"] and loop.get("head", {}).get("pose_deg")) or (0, 0))
 
 
@@ -172,6 +171,6 @@ COMMANDS = [
         "Jog the pan-tilt head, set its limits, calibrate it",
         _head,
         True,
-        lambda _: list(ACTIONS),
+        list(ACTIONS),
     )
 ]

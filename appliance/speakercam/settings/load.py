@@ -1,20 +1,18 @@
 """From a file and KEY=VALUE overrides to checked settings, or to one message that says why not."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from speakercam.errors import BadInput
 from speakercam.settings import catalogue
+from speakercam.settings.faults import explain
 from speakercam.settings.schema import FORMAT_VERSION, Settings
-from speakercam.settings.text import MOST_BYTES, Document, KeyPath, parse
+from speakercam.settings.text import MOST_BYTES, NOTHING, Document, KeyPath, parse
 
-DECIMAL_COMMA = "write decimals with a point, not a comma"
 Tree = dict[str, Any]
 
 
@@ -33,20 +31,20 @@ def read_document(path: Path) -> Document:
     return document
 
 
-def put(tree: Tree, key: str, value: Any) -> Tree:
+def _put(tree: Tree, key: str, value: Any) -> Tree:
     """A copy of the tree with a dotted key set."""
     name, _, rest = key.partition(".")
     if rest:
         inner = tree.get(name)
-        value = put(inner if isinstance(inner, dict) else {}, rest, value)
+        value = _put(inner if isinstance(inner, dict) else {}, rest, value)
     return {**tree, name: value}
 
 
-def _given(tree: Tree, prefix: str = "") -> Tree:
+def given(tree: Tree, prefix: str = "") -> Tree:
     """Without the settings left empty, which take their defaults. An unknown key stays, to be named."""
     known = catalogue.names()
     return {
-        key: _given(value, f"{prefix}{key}.") if isinstance(value, dict) else value
+        key: given(value, f"{prefix}{key}.") if isinstance(value, dict) else value
         for key, value in tree.items()
         if value is not None or not (prefix + key in known or prefix == "room.presets.")
     }
@@ -57,36 +55,8 @@ def merge(tree: Tree, over: Tree) -> Tree:
         inner = tree.get(key)
         if isinstance(value, dict):
             value = merge(inner if isinstance(inner, dict) else {}, value)
-        tree = put(tree, key, value)
+        tree = _put(tree, key, value)
     return tree
-
-
-def _explain(error: ErrorDetails) -> str:
-    path, value, kind = error["loc"], error["input"], error["type"]
-    key = ".".join(part for part in path if isinstance(part, str))
-    if kind == "extra_forbidden":
-        if str(path[-1]).isdigit():
-            return f"{key.rpartition('.')[0]}: {DECIMAL_COMMA}"
-        guess = catalogue.nearest(key)
-        return f"{key!r} is not a setting. " + (
-            f"Did you mean {guess}?" if guess else "See docs/settings.md"
-        )
-    if kind == "value_error":
-        return f"{key}: {error['msg'].removeprefix('Value error, ')}".removeprefix(": ")
-    if kind == "missing" and isinstance(path[-1], str):
-        return f"{key} is missing: add it"
-    if kind == "string_pattern_mismatch":
-        return f"{key} is {value!r:.60}, which is too long or has characters it cannot: use a plain name"
-    if kind == "model_type":
-        return f"{key} is a section: put its settings under it, indented, as `name: value`"
-    if key == "array.mics_m" and len(path) > 2 and kind in ("missing", "too_long", "tuple_type"):
-        return f"{key}: each position is three numbers, [x, y, z]; {DECIMAL_COMMA}"
-    if isinstance(value, str) and re.fullmatch(r"[-+]?\d+,\d+", value) and kind.endswith("parsing"):
-        return f"{key} is {value}: {DECIMAL_COMMA}"
-    entry = catalogue.entries().get(key)
-    problem = "input should be a list, as in [1, 2]" if kind == "tuple_type" else error["msg"]
-    allowed = f" ({entry.allowed})" if entry and entry.allowed and kind != "literal_error" else ""
-    return f"{key} is {value!r:.60}: {problem[0].lower()}{problem[1:]}{allowed}"
 
 
 def tree_of(document: Document) -> Tree:
@@ -108,35 +78,53 @@ def _find(document: Document, path: KeyPath) -> str:
     return f"{document.source}, line {document.lines[path]}" if path else document.source
 
 
-def validate(tree: Tree, document: Document, overridden: Iterable[str] = ()) -> Settings:
-    """`document` is where the tree came from, apart from the `overridden` keys."""
+def validate(tree: Tree, document: Document, keys: Iterable[str] = ()) -> Settings:
+    """`document` is where the tree came from, apart from the `keys` that --set gave."""
     try:
-        return Settings.model_validate(_given(tree))
+        return Settings.model_validate(given(tree))
     except ValidationError as failure:
         error = failure.errors()[0]
         key = ".".join(map(str, error["loc"])) + "."
-        mine = [k for k in overridden if key.startswith(k + ".") or k.startswith(key)]
+        mine = [k for k in keys if key.startswith(k + ".") or k.startswith(key)]
         where = f"--set {mine[-1]}" if mine else _find(document, error["loc"])
-        raise BadInput(f"{where}: {_explain(error)}" if where else _explain(error)) from None
+        raise BadInput(f"{where}: {explain(error)}" if where else explain(error)) from None
 
 
-def load(path: Path | None, overrides: Iterable[str] = (), base: Tree | None = None) -> Settings:
-    document = read_document(path) if path else Document("settings")
-    tree, keys = merge(base or {}, tree_of(document)), []
+def value_of(key: str, text: str, source: str) -> Any:
+    """Of text typed after a key. For a name, it is taken as it stands: "Room #2" has no comment."""
+    entry = catalogue.entries().get(key)
+    is_name = entry and isinstance(entry.default, str) and text.lower() not in NOTHING
+    if is_name and text[0] not in "'\"\u2018\u201c":
+        return text.encode(errors="replace").decode()
+    return parse(text.encode(errors="replace"), source).value
+
+
+def overridden(tree: Tree, overrides: Iterable[str]) -> tuple[Tree, list[str]]:
+    """With each KEY=VALUE in turn; and the keys."""
+    keys = []
     for override in overrides:
         key, equals, text = (part.strip() for part in override.partition("="))
         if not equals or not key:
             raise BadInput(f"--set {override}: write KEY=VALUE, such as detector.model=tiny")
-        tree = merge(tree, {key: parse(text.encode(errors="replace"), f"--set {key}").value})
+        tree = merge(tree, {key: value_of(key, text, f"--set {key}")})
         keys.append(key)
+    return tree, keys
+
+
+def load(path: Path | None, overrides: Iterable[str] = (), base: Tree | None = None) -> Settings:
+    document = read_document(path) if path else Document("settings")
+    tree, keys = overridden(merge(base or {}, tree_of(document)), overrides)
     return validate(tree, document, keys)
+
+
+def as_file(tree: Tree) -> str:
+    tree = {"version": None, **tree} | {"version": FORMAT_VERSION}
+    return yaml.dump(tree, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
 
 
 def dump(settings: Settings, everything: bool = False) -> str:
     """As a settings file: those that were given, or all of them."""
-    values = settings.model_dump(mode="json", exclude_unset=not everything)
-    tree = {**values, "version": FORMAT_VERSION}
-    return yaml.dump({"version": None, **tree}, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return as_file(settings.model_dump(mode="json", exclude_unset=not everything))
 
 
 class _Dumper(yaml.SafeDumper):

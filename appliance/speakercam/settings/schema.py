@@ -112,6 +112,10 @@ class CalibrationSettings(Section):
     )
     refine: bool = Field(True, description="Keep refining these three in ordinary meetings.")
 
+    @property
+    def moves(self) -> bool:
+        return bool(self.mirrored or self.rotation_deg or any(self.offset_m))
+
     def applied(self, mics_m: tuple[Point, ...]) -> tuple[Point, ...]:
         cos, sin = (
             math.cos(math.radians(self.rotation_deg)),
@@ -207,7 +211,7 @@ class DirectorSettings(Section):
         "home", pattern=WORD, description="The view of preset mode; `home` is straight ahead."
     )
     least_turn_s: float = Field(
-        0.55, ge=0, le=5, description="Anything said for less time than this gets no close-up."
+        0.6, ge=0, le=5, description="Anything said for less time than this gets no close-up."
     )
     hold_s: float = Field(1.5, ge=0, le=30, description="The least time that a shot is held.")
     quiet_s: float = Field(6, ge=1, le=600, description="Silence after which the group is shown.")
@@ -261,7 +265,8 @@ class Settings(Section):
     def _possible(self) -> Self:
         if self.director.preset not in ("home", *self.room.presets):
             raise ValueError(
-                f"director.preset is {self.director.preset}, which room.presets does not have: add it"
+                f"director.preset is {self.director.preset}, which room.presets does not have: "
+                "add it, or choose another"
             )
         if self.head.fitted and self.camera.lens != "pinhole":
             raise ValueError(

@@ -1,8 +1,8 @@
 """What every section of the settings is built from."""
 
-from typing import Annotated
+from typing import Annotated, Any, Literal, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
 
 Point = tuple[float, float, float]
 Channel = Annotated[int, Field(ge=0, le=63)]
@@ -20,3 +20,9 @@ WORD = r"^[A-Za-z0-9_-]{1,24}$"
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _choices_in_any_case(cls, value: Any, info: ValidationInfo) -> Any:
+        is_choice = get_origin(cls.model_fields[info.field_name or ""].annotation) is Literal
+        return value.lower() if is_choice and isinstance(value, str) else value

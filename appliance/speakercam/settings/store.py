@@ -12,15 +12,29 @@ from pydantic import ValidationError
 
 from speakercam.errors import BadInput
 from speakercam.output_file import replacing
-from speakercam.settings.load import Tree, dump, load, merge, read_document, tree_of, validate
+from speakercam.settings import catalogue
+from speakercam.settings.load import (
+    Tree,
+    as_file,
+    given,
+    merge,
+    overridden,
+    read_document,
+    tree_of,
+    validate,
+)
 from speakercam.settings.schema import Settings
 from speakercam.settings.text import Document
 
+MEASURED = {"mirrored", "rotation_deg", "offset_m"}  # of `calibration`: each box has its own
+CALIBRATED_FOR = "array", "camera", "head"
+# Windows hides a file's ending, and Notepad and TextEdit add .txt unasked.
+CARD_SUFFIXES = ".yaml", ".yaml.txt", ".yml", ".yml.txt", ".txt"
 log = logging.getLogger(__name__)
 
 
-def _own(settings: Settings) -> Tree:
-    return settings.model_dump(mode="json", exclude_unset=True, exclude={"version"})
+def _flat(own: Tree) -> Tree:
+    return {f"{name}.{key}": value for name, part in own.items() for key, value in part.items()}
 
 
 def _acceptable(tree: Tree) -> Tree:
@@ -51,7 +65,7 @@ class Store:
         self._saved: Tree = {}
         for path in (p for p in (self._file, self._spare) if p.exists()):
             try:
-                self._saved = self._checked(tree_of(document := read_document(path)), document)
+                self._saved, _ = self._checked(tree_of(document := read_document(path)), document)
                 break
             except BadInput as error:
                 self.problem = self.problem or f"{error}. The last good settings are in force"
@@ -60,55 +74,65 @@ class Store:
             if self.problem and (known := self._salvage()):
                 self._saved = known
                 self.problem = self.problem.replace("The last good", "The other")
-        self._own, self.settings, self._unreadable = self._saved, Settings(), bool(self.problem)
-        self._adopt(_own(load(None, overrides, self._saved)))
+        tree, keys = overridden(self._saved, overrides)
+        self._own, self.settings = self._checked(tree, Document("settings"), keys)
+        self._unreadable = bool(self.problem)
+
+    @property
+    def defaults(self) -> Settings:
+        return validate(self._base, Document(""))
 
     @property
     def unsaved(self) -> bool:
         return self._own != self._saved
 
-    def _checked(self, tree: Tree, document: Document) -> Tree:
-        validate(merge(self._base, tree), document)
-        return {key: value for key, value in _own(validate(tree, document)).items() if value != {}}
+    def _checked(
+        self, tree: Tree, document: Document, keys: Iterable[str] = ()
+    ) -> tuple[Tree, Settings]:
+        """The owner's choices as plain values, and all the settings that follow from them."""
+        tree = given(tree)
+        settings = validate(merge(self._base, tree), document, keys)
+        sections = settings.model_dump(mode="json", exclude_unset=True, exclude={"version"})
+        own = {
+            name: {key: value for key, value in section.items() if key in tree[name]}
+            for name, section in sections.items()
+            if tree.get(name)
+        }
+        return own, settings
 
     def _salvage(self) -> Tree:
         """After a roll-back, both copies may hold what only the newer release knew. The rest stands."""
         with suppress(BadInput):
             tree = tree_of(document := read_document(self._spare))
-            return self._checked(_acceptable(tree), document)
+            return self._checked(_acceptable(tree), document)[0]
         return {}
-
-    def _adopt(self, tree: Tree, document: Document | None = None) -> None:
-        document = document or Document("")
-        self._own = self._checked(tree, document)
-        self.settings = validate(merge(self._base, self._own), document)
 
     def change(self, values: Mapping[str, Any]) -> None:
         """Set dotted keys, all or none; None returns one to its default."""
         with self._lock:
-            self._adopt(merge(self._own, dict(values)))
+            self._own, self.settings = self._checked(merge(self._own, dict(values)), Document(""))
 
     def export(self, with_calibration: bool) -> str:
-        tree = {
-            key: value
-            for key, value in self._own.items()
-            if with_calibration or key != "calibration"
-        }
-        return dump(Settings.model_validate(tree))
+        forgotten = {} if with_calibration else {"calibration": dict.fromkeys(MEASURED)}
+        return as_file(self._checked(merge(self._own, forgotten), Document(""))[0])
 
-    def replace(self, document: Document) -> None:
-        """Take a whole file. This box keeps its calibration unless the file has one."""
+    def replace(self, document: Document) -> Tree:
+        """Take a whole file, and return the choices that it has undone, by dotted key.
+
+        This box keeps its calibration unless the file has one.
+        """
         with self._lock:
-            self._adopt(
-                {"calibration": self._own.get("calibration"), **tree_of(document)}, document
-            )
+            before, tree = _flat(self._own), given(tree_of(document))
+            if not any(key in tree.get("calibration", ()) for key in MEASURED):
+                kept = {key: before.get(f"calibration.{key}") for key in MEASURED}
+                tree = merge({"calibration": kept}, tree)
+            self._own, self.settings = self._checked(tree, document)
+            return {key: value for key, value in before.items() if key not in _flat(self._own)}
 
     def _write(self, tree: Tree) -> None:
-        text = dump(Settings.model_validate(tree)).encode()
+        text = as_file(tree).encode()
         self.folder.mkdir(parents=True, exist_ok=True)
-        if (
-            self._unreadable and self._file.exists()
-        ):  # it may be from a newer release, or nearly right
+        if self._unreadable and self._file.exists():  # it may be a newer release's, or nearly right
             with replacing(self.folder / "settings.unreadable.yaml") as draft:
                 draft.write_bytes(self._file.read_bytes())
         for path in (self._file, self._spare):
@@ -123,28 +147,30 @@ class Store:
     def keep_calibration(self, found: Tree) -> None:
         """Put a calibration in force and save it, without saving what someone is only trying out."""
         with self._lock:
-            trying_another_array = self._own.get("array") != self._saved.get("array")
+            trying = any(self._own.get(k) != self._saved.get(k) for k in CALIBRATED_FOR)
             self.change({"calibration": found})
             saved = merge(self._saved, {"calibration": self._own["calibration"]})
-            if saved != self._saved and not self._unreadable and not trying_another_array:
+            if saved != self._saved and not self._unreadable and not trying:
                 self._write(saved)
 
     def reset(self) -> None:
         with self._lock:
-            self._adopt({})
+            self._own, self.settings = {}, self.defaults
             self.save()
             (self.folder / "settings.unreadable.yaml").unlink(missing_ok=True)
 
     def provision(self, path: Path, save: bool = True) -> None:
         """Take a file from the card, once: later changes at the console outlast a restart."""
-        # Notepad and TextEdit add .txt unasked, and Windows then hides it.
-        found = next((p for p in (path, path.with_name(path.name + ".txt")) if p.is_file()), None)
+        found = next(
+            (p for p in (path, *map(path.with_suffix, CARD_SUFFIXES)) if p.is_file()), None
+        )
         taken = self.folder / "provisioned.sha256"
         try:
             document = found and read_document(found)
             digest = hashlib.sha256(repr(document and document.value).encode()).hexdigest()
             if document and not (taken.exists() and taken.read_text() == digest):
-                self.replace(document)
+                for key, value in self.replace(document).items():
+                    log.info("%s has unset %s, which was %s", found, key, catalogue.as_text(value))
                 if save:
                     self.save()
                     with replacing(taken) as draft:
