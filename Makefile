@@ -70,11 +70,14 @@ lock:  ## needs uv
 
 $(VENV)/.locked: requirements.lock
 	tools/apt-needs python3-venv python3-dev gcc g++ libasound2-dev libturbojpeg0 espeak-ng
+	@$(PYTHON) -c 'import sys; sys.exit(None if (3, 11) <= sys.version_info < (3, 14) else \
+		"speakercam needs Python 3.11 to 3.13: name one, as in make PYTHON=python3.13")'
 	$(PYTHON) -m venv $(VENV)
+	@echo 'Installing about 1.3 GB into $(VENV). This takes a few minutes, once.'
 	$(BIN)/pip install --quiet --require-hashes --requirement requirements.lock
 	touch $@
 
-$(READY): $(VENV)/.locked pyproject.toml hatch_build.py $(wildcard models/*.tflite firmware/*/*.yaml)
+$(READY): $(VENV)/.locked pyproject.toml hatch_build.py $(wildcard models/*.tflite models/*.safetensors firmware/*/*.yaml)
 	$(BIN)/pip install --quiet --no-deps --editable .
 	touch $@
 
