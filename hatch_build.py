@@ -22,6 +22,9 @@ WHEELS = {
         "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3",
         {
             "face_landmark.tflite": "mediapipe/modules/face_landmark/face_landmark.tflite",
+            "face_attention.tflite": (
+                "mediapipe/modules/face_landmark/face_landmark_with_attention.tflite"
+            ),
             "LICENSE.mediapipe": "mediapipe-0.10.21.dist-info/LICENSE",
         },
     ),
