@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it runs, so --help is instant."""
 
 import argparse
+import gc
 import importlib
 import logging
 import os
@@ -9,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import ModuleType
 
 from speakercam import __version__
 from speakercam.errors import BadInput, DeviceError
@@ -158,6 +160,16 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _imported(command: str) -> ModuleType:
+    """What importing makes lives for ever, so the collector need not look at it, now or later."""
+    gc.disable()
+    try:
+        return importlib.import_module(f"speakercam.commands.{command}")
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     options = _parser().parse_args([*words[1:], "--help"] if words[:1] in ([], ["help"]) else words)
@@ -169,7 +181,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="speakercam: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts are cleared away
     try:
-        importlib.import_module(f"speakercam.commands.{options.command}").run(options)
+        _imported(options.command).run(options)
         sys.stdout.flush()
     except BadInput as error:
         print(f"speakercam: {error}", file=sys.stderr)

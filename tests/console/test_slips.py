@@ -64,6 +64,7 @@ def test_ways_to_set_one_thing(front, line):
     [
         ("set hfov 78", "Did you mean camera.hfov_deg"),
         ("help hfov", "Did you mean camera.hfov_deg"),
+        ("help stauts", "Did you mean status"),
         ("camera.hfov_deg=78", "write `set camera.hfov_deg VALUE`"),
         ("set", "name a setting"),
         ("set camera.hfov_deg 78\u00b0", "with no unit (10 to 360)"),
@@ -145,6 +146,32 @@ def test_exit_locks_a_port_and_asks_before_it_loses_changes(front):
     screen(front, "unlock\r7391 \rpin clear\rmode grid\r")
     assert "version = 1" in screen(front, "exit\rno\rget version\r", "own")
     assert "version = 1" not in screen(front, "exit\ryes\rget version\r", "own")
+
+
+@pytest.mark.parametrize(
+    ("lost_at", "outcome"), [(0, "calibration needs the camera"), (2, "Not calibrated")]
+)
+def test_calibration_does_not_wait_for_a_camera_that_has_gone(front, monkeypatch, lost_at, outcome):
+    asked = []
+
+    def status(_):
+        there = len(asked) < lost_at
+        asked.append(there)
+        return {
+            "fps": 30,
+            "camera": {
+                "name": "C920" if there else None,
+                "problem": None if there else "it has gone",
+            },
+            "array": {"levels_db": [-30] * 3, "channels": [0, 1]},
+            "calibration": {"places_deg": [], "asked": True, "found": None},
+        }
+
+    monkeypatch.setattr(type(front.link), "status", property(status))
+    shown = screen(front, "calibrate\n", "script")
+    assert outcome in shown
+    assert "it has gone" in shown
+    assert len(asked) < 5
 
 
 def test_a_script_as_notepad_saves_it_runs_to_its_last_word(front):

@@ -142,7 +142,8 @@ def _learn(visit: Visit) -> Reply:
         if not status["array"]["channels"]:
             raise BadInput("calibration needs a working array: run `setup`")
         for _tick in range(int(CALIBRATE_S * 4)):
-            learning = visit.await_status()["calibration"]
+            status = visit.await_status()
+            learning = status["calibration"]
             if len(places := learning["places_deg"]) > told:
                 told = len(places)
                 visit.terminal.say(f"  heard and seen at {', '.join(map(str, places))} degrees")
@@ -152,6 +153,9 @@ def _learn(visit: Visit) -> Reply:
                 return Reply(
                     f"Calibrated: {'mirrored, ' * found['mirrored']}{text}.", {"calibration": found}
                 )
+            if problem := status["camera"]["problem"]:
+                visit.terminal.say(f"  {problem}")
+                break
             if visit.terminal.interrupted(0.25):
                 break
     return Reply(

@@ -29,9 +29,9 @@ BABBLE_LINES, BABBLE_S = 8, 1.0
 
 def _help(visit: Visit, topic: str) -> Reply:
     name = topic.lower()
-    commands = [c for c in COMMANDS.values() if name in ("", c.name)]
-    if not commands:
+    if name and name not in COMMANDS and catalogue.nearest(name):
         return configuring.explain(visit, topic)
+    commands = [_find(topic)] if topic else list(COMMANDS.values())
     lines = [f"{c.usage:<22}{c.summary}" for c in commands]
     if not topic:
         lines.append("New box? Type `setup`. Tab completes. `json COMMAND` answers in JSON.")

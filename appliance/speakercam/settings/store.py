@@ -167,14 +167,14 @@ class Store:
         taken = self.folder / "provisioned.sha256"
         try:
             document = found and read_document(found)
-            digest = hashlib.sha256(repr(document and document.value).encode()).hexdigest()
-            if document and not (taken.exists() and taken.read_text() == digest):
+            digest = hashlib.sha256(repr(document and document.value).encode()).hexdigest().encode()
+            if document and not (taken.exists() and taken.read_bytes() == digest):
                 for key, value in self.replace(document).items():
                     log.info("%s has unset %s, which was %s", found, key, catalogue.as_text(value))
                 if save:
                     self.save()
                     with replacing(taken) as draft:
-                        draft.write_text(digest)
+                        draft.write_bytes(digest)
         except (BadInput, OSError) as error:
             self.problem = f"{error}. That file was not taken"
             log.error("%s", error)
