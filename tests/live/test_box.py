@@ -187,6 +187,30 @@ def test_run_takes_a_recording_as_its_devices_and_writes_a_movie(meeting, tmp_pa
         assert np.hstack([s.to_ndarray() for s in movie.decode(audio=0)]).std() > 0.005
 
 
+NEW_KERNELS = """
+import gc, sys
+from numba.extending import is_jitted
+from speakercam.cli import main
+from speakercam.live.benchmark import load_kernels
+from speakercam.settings.schema import Settings
+
+def loaded():
+    gc.unfreeze()
+    return {(k.__name__, s) for k in filter(is_jitted, gc.get_objects()) for s in k.signatures}
+
+load_kernels(Settings())
+before = loaded()
+assert before and not main(["replay", sys.argv[1], "--audio", sys.argv[2]])
+assert loaded() == before, loaded() - before
+"""
+
+
+def test_a_meeting_needs_no_kernel_that_was_not_loaded_at_the_start(meeting, tmp_path):
+    script = [sys.executable, "-c", NEW_KERNELS, meeting, tmp_path / "call.wav"]
+    done = subprocess.run(script, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
 def test_report_20_a_recording_replays_after_a_power_cut(meeting, tmp_path):
     folder = tmp_path / "take"
     with subprocess.Popen(

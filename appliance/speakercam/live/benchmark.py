@@ -39,7 +39,9 @@ def hear_noise(settings: Settings) -> Callable[[], list[Heard]]:
 def load_kernels(settings: Settings) -> None:
     """Run each once. Compiled in the middle of a call, one would pass for a hung driver."""
     heard, head = hear_noise(settings)(), np.array([0.0, 0, 100, 100])
-    LearnedFusion(ArrayShape(np.array(SQUARE))).step(1, heard, [Person(1, head, head, 90.0, 2.0)])
+    for count in (1, 2):  # a slice is contiguous for one person only, which Numba compiles apart
+        people = [Person(k, head, head, 90.0, 2.0) for k in range(count)]
+        LearnedFusion(ArrayShape(np.array(SQUARE))).step(1, heard, people)
     jaw.compare(*np.ones((2, jaw.PATCH_PX, jaw.PATCH_PX), np.float32))
     Stretcher(RATE_HZ, RATE_HZ)(np.zeros(CHUNK))
     beam = Beam(np.array(SQUARE))
