@@ -21,7 +21,7 @@ from speakercam.seeing.detector import SURE, Detector
 from speakercam.seeing.stills import StillReader
 from speakercam.seeing.tracks import FACE_HEIGHT_M
 
-LENS, FRAMES_EACH = Pinhole((1920, 1080), 69.4), 6
+LENS, FRAMES_EACH = Pinhole((1920, 1080), 69.4), 16
 
 
 def talkers(data: Path) -> list[np.ndarray]:
