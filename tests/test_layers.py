@@ -14,7 +14,7 @@ OUTER += ("replay", "system", "analysis.seats")
 INTERFACES = "devices.interfaces"  # logic, though it stands among the drivers
 # Any other library counts as a driver, and so do these of Python's own.
 PURE = {"ai_edge_litert", "cv2", "numba", "numpy", "pydantic", "pydantic_core", "pywebrtc_audio"}
-PURE |= {"safetensors", "soxr", "speakercam", "yaml", *sys.stdlib_module_names}
+PURE |= {"flatbuffers", "safetensors", "soxr", "speakercam", "yaml", *sys.stdlib_module_names}
 PURE -= {"asyncio", "ctypes", "datetime", "fcntl", "mmap", "multiprocessing", "select", "selectors"}
 PURE -= {"signal", "socket", "subprocess", "termios", "time", "tkinter", "tty"}
 

@@ -1,6 +1,6 @@
 """Azimuths in degrees: 90 is straight ahead and 0 is to the right."""
 
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from speakercam.arrays import Floats
 
@@ -16,7 +16,7 @@ def turn_deg(to_deg: Angle, from_deg: float) -> Angle:
 def in_arc(azimuth_deg: Angle, right_deg: float, left_deg: float) -> Angle:
     """1 on the arc that runs anticlockwise from right to left, and 0 off it. 0 to 360 is all round."""
     width_deg = (left_deg - right_deg) % 360 or left_deg - right_deg
-    return cast(Angle, ((azimuth_deg - right_deg) % 360 <= width_deg) * 1.0)
+    return ((azimuth_deg - right_deg) % 360 <= width_deg) * 1.0
 
 
 def apart_deg(a_deg: float, b_deg: float) -> float:

@@ -21,7 +21,9 @@ def silent(video, folder):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_four_at_a_table_are_held_and_framed(data, tmp_path, model):
-    events = events_of(silent(data / "video/rooms/four-people.mp4", tmp_path), f"detector.model={model}")
+    events = events_of(
+        silent(data / "video/rooms/four-people.mp4", tmp_path), f"detector.model={model}"
+    )
     for number in (1, 2, 3, 4):
         assert np.mean([any(p["id"] == number for p in e["people"]) for e in events]) >= 0.95
     for event in events:
@@ -44,7 +46,9 @@ def test_no_phantom_in_an_empty_room(data, model):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_six_who_lean_across_each_other_are_held_once_found(data, tmp_path, model):
-    events = events_of(silent(data / "video/rooms/meeting-3205627.mp4", tmp_path), f"detector.model={model}")
+    events = events_of(
+        silent(data / "video/rooms/meeting-3205627.mp4", tmp_path), f"detector.model={model}"
+    )
     seen = [{p["id"] for p in event["people"]} for event in events]
     # The last to be found starts behind a sheet of paper. A seventh, who stands, may be held too.
     assert len(set.intersection(*seen[25:])) >= 5

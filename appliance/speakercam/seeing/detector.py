@@ -77,7 +77,8 @@ def distinct(sightings: list[Sighting]) -> list[Sighting]:
 def _repeats(bodies: Floats, scores: Floats) -> Floats:
     """From 0 to 2: how far each body takes in a better one, and is the same box. Best come first."""
     taken_in = boxes.common_area(bodies, bodies) / boxes.size(bodies).prod(1) * (scores > 0.3)
-    return sum(np.tril(x, -1).max(1, initial=0) for x in (taken_in, boxes.overlap(bodies, bodies)))
+    both: Floats = np.tril([taken_in, boxes.overlap(bodies, bodies)], -1).max(2, initial=0).sum(0)
+    return both
 
 
 def _score(
