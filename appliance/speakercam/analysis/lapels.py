@@ -15,6 +15,7 @@ from speakercam.analysis.turns import Speech
 from speakercam.arrays import Floats
 from speakercam.hearing.frames import RATE_HZ
 from speakercam.hearing.speech import CHUNK, SpeechDetector
+from speakercam.pauses import joined
 
 CHUNK_S, BLOCK = CHUNK / RATE_HZ, 32 * CHUNK
 SMOOTH_CHUNKS = 7  # over the time that sound takes to cross the room and die away
@@ -76,18 +77,10 @@ def who_spoke(lapels: Sequence[Lapel]) -> list[Speech]:
     for k, level_db in enumerate(levels_db):
         own = voiced[k].copy()
         for other in set(range(len(lapels))) - {k}:
-            lead_db, heard = (
-                level_db - levels_db[other],
-                (voiced[k] | voiced[other]) & on[k] & on[other],
-            )
-            if heard.any():
-                own &= lead_db > _least_lead_db(
-                    lead_db[heard], float(quiet_db[k] - quiet_db[other])
-                )
-        spans: list[Speech] = []
+            if (heard := (voiced[k] | voiced[other]) & on[k] & on[other]).any():
+                lead_db, quiet_lead_db = level_db - levels_db[other], quiet_db[k] - quiet_db[other]
+                own &= lead_db > _least_lead_db(lead_db[heard], float(quiet_lead_db))
         edges_s = np.flatnonzero(np.diff(own, prepend=False, append=False)) * CHUNK_S
-        for start_s, end_s in edges_s.reshape(-1, 2).tolist():
-            joins = spans and start_s - spans[-1].end_s < PAUSE_S
-            spans.append(Span(spans.pop().start_s if joins else start_s, end_s, k + 1))
-        speech += [span for span in spans if span.seconds >= LEAST_S]
+        runs = joined(edges_s.reshape(-1, 2).tolist(), PAUSE_S)
+        speech += [Span(at_s, end_s, k + 1) for at_s, end_s, _ in runs if end_s - at_s >= LEAST_S]
     return sorted(speech)

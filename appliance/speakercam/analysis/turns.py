@@ -1,9 +1,12 @@
 """From who spoke when to turns, short responses and interruptions."""
 
+from bisect import bisect
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from speakercam.analysis.spans import Span
+from speakercam.pauses import joined
 
 PAUSE_S = 1.5  # the longest within a turn
 SHORT_S = 1.2  # "mm-hm", "right": less speech than this is no turn
@@ -20,33 +23,19 @@ class Interruption(NamedTuple):
     took_floor: bool  # the other stopped first
 
 
+def _taken(begun_s: list[float], from_s: float, to_s: float) -> bool:
+    return bisect(begun_s, from_s - LEAST_OVERLAP_S) < bisect(begun_s, to_s)
+
+
 def turns_and_remarks(speech: Iterable[Speech]) -> tuple[list[Speech], list[Speech]]:
     """Each in order of time. Someone's pause is within their turn unless another's turn fills it."""
-    joined: list[Speech] = []
-    said_s: list[float] = []
-    latest: dict[int, int] = {}
-    begun_s: dict[int, float] = {}  # each person's last speech that was no mere remark
-    for span in sorted(speech):
-        who, n = span.value, latest.get(span.value, -1)
-        if (
-            n >= 0
-            and span.start_s - joined[n].end_s < PAUSE_S
-            and not any(
-                s > joined[n].end_s - LEAST_OVERLAP_S for k, s in begun_s.items() if k != who
-            )
-        ):
-            joined[n] = Span(joined[n].start_s, max(joined[n].end_s, span.end_s), who)
-            said_s[n] += span.seconds
-        else:
-            latest[who] = len(joined)
-            joined.append(span)
-            said_s.append(span.seconds)
-        if span.seconds >= SHORT_S:
-            begun_s[who] = span.start_s
-    return (
-        [span for span, seconds in zip(joined, said_s, strict=True) if seconds >= SHORT_S],
-        [span for span, seconds in zip(joined, said_s, strict=True) if seconds < SHORT_S],
-    )
+    spans, turns, remarks = sorted(speech), list[Speech](), list[Speech]()
+    for who in {span.value for span in spans}:
+        own = [(span.start_s, span.end_s) for span in spans if span.value == who]
+        begun_s = [span.start_s for span in spans if span.value != who and span.seconds >= SHORT_S]
+        for start_s, end_s, voiced_s in joined(own, PAUSE_S, partial(_taken, begun_s)):
+            (turns if voiced_s >= SHORT_S else remarks).append(Span(start_s, end_s, who))
+    return sorted(turns), sorted(remarks)
 
 
 def interruptions(turns: Iterable[Speech]) -> list[Interruption]:

@@ -10,6 +10,7 @@ from speakercam.hearing.frames import STEP_S
 from speakercam.hearing.heard import Heard
 from speakercam.hearing.seats import Seats
 from speakercam.hearing.shape import ArrayShape
+from speakercam.pauses import joined
 from speakercam.rttm import Segment
 
 AHEAD_STEPS = round(120 / STEP_S)  # so that a seat is known by its first word, in flat memory
@@ -33,15 +34,6 @@ def _seated(heard: Iterable[Heard], seats: Seats) -> Iterator[Heard]:
     yield from waiting
 
 
-def _joined(turns: list[tuple[float, float]]) -> list[tuple[float, float]]:
-    joined: list[tuple[float, float]] = []
-    for start_s, end_s in sorted(turns):
-        if joined and start_s - joined[-1][1] < PAUSE_S:
-            start_s, end_s = joined[-1][0], max(joined.pop()[1], end_s)
-        joined.append((start_s, end_s))
-    return joined
-
-
 def diarize(heard: Iterable[Heard], array: ArrayShape) -> list[Segment]:
     """Seats are named by their bearing, as `seat-090`."""
     seats, net, end_s = Seats(), TalkNet(array), 0.0
@@ -62,5 +54,5 @@ def diarize(heard: Iterable[Heard], array: ArrayShape) -> list[Segment]:
     return [
         Segment(f"seat-{round(seat.bearing_deg) % 360:03}", max(start_s, 0), end_s)
         for seat in seats.sure
-        for start_s, end_s in _joined(turns[seat.id])
+        for start_s, end_s, _ in joined(turns[seat.id], PAUSE_S)
     ]
