@@ -95,6 +95,13 @@ def test_a_camera_and_a_lapel_each(seats, tmp_path):
     assert "/9j/" not in (tmp_path / "report.html").read_text()
 
 
+def test_speech_is_followed_at_every_tick_however_seldom_faces_are_read(seats, tmp_path):
+    found = analyze(seats[0], tmp_path, "--set", "analysis.rate_hz=1")
+    for person, speech in zip(found["people"], found["speech"], strict=True):
+        assert person["addressing"][0]["start_s"] == pytest.approx(speech["start_s"], abs=0.21)
+        assert person["addressing"][-1]["end_s"] == pytest.approx(speech["end_s"], abs=0.21)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from speakercam import boxes
+from speakercam.analysis.behaviour import TICK_S
 from speakercam.analysis.heads import InView
 from speakercam.analysis.lapels import listen, who_spoke
 from speakercam.analysis.meeting import Scene
@@ -47,11 +48,8 @@ class _Camera:
     def __init__(
         self, k: int, seat: tuple[float, float], video: VideoFile, settings: Settings
     ) -> None:
-        nowhere = np.zeros(4)
-        self._unseen, self._camera = (
-            Person(k, nowhere, nowhere, seat[0] % 360, seat[1]),
-            settings.camera,
-        )
+        self._unseen = Person(k, np.zeros(4), np.zeros(4), seat[0] % 360, seat[1])
+        self._camera = settings.camera
         self._sight = Sight(settings, ReplayWorker(0.0), ReplayWorker(0.0))
         self._sight.thinning = 2.0  # the mesh follows the face between looks
         self._pictures = video.pictures()
@@ -87,11 +85,13 @@ class SeatRecording(ExitStack):
             ]
             self.push(opened.pop_all())
         seconds = max(float((video.count or 0) / video.rate) for video in self._videos)
-        self.count = math.ceil(seconds * settings.analysis.rate_hz) or None
+        # However seldom faces are read, no tick's speech may be passed over.
+        self._step_s = min(1 / settings.analysis.rate_hz, TICK_S)
+        self.count = math.ceil(seconds / self._step_s) or None
 
     def scenes(self) -> Iterator[Scene]:
-        """At analysis.rate_hz, until the last film and the last speech have ended."""
-        settings, step_s = self.settings, 1 / self.settings.analysis.rate_hz
+        """Until the last film and the last speech have ended."""
+        settings, step_s = self.settings, self._step_s
         coming = deque(who_spoke([listen(s.each_second(), s.rate_hz) for s in self._sounds]))
         cameras = [
             _Camera(k, settings.analysis.seats[name], video, settings)
