@@ -50,9 +50,7 @@ class Habit:
         yaws_deg = -np.angle(offsets * np.conj(offsets[0]), deg=True)
         others = [k for k in range(1, len(people)) if k != me]
         middle = np.exp(1j * np.radians(yaws_deg[others])).sum() / max(len(others), 1)
-        rest_deg = (
-            REST * np.angle(middle, deg=True) * abs(middle) ** 2
-        )  # none if they are all round
+        rest_deg = REST * np.angle(middle, deg=True) * abs(middle) ** 2  # 0 if they are all round
         heads_deg = rest_deg + SHARE * (yaws_deg - rest_deg) + BIAS_DEG
         yaw_deg = min(max(person.pose.yaw_deg, -MOST_YAW_DEG), MOST_YAW_DEG)
         pitch_deg = self._above_level_deg(person.pose.pitch_deg - person.direction.elevation_deg)
@@ -62,9 +60,8 @@ class Habit:
         fits = _bell(heads_deg.clip(-MOST_YAW_DEG, MOST_YAW_DEG) - yaw_deg, spreads_deg)
         fits *= _bell(pitch_deg, ON_PITCH_DEG)
         fits[:, 0] *= BARE_CAMERA if (np.abs(yaws_deg[others]) < AMID_DEG).any() else SCREEN
-        away = 0.3 * _bell(pitch_deg, AWAY_PITCH_DEG) + 0.7 * _bell(
-            pitch_deg + DOWN_DEG, AWAY_PITCH_DEG
-        )
+        away = 0.3 * _bell(pitch_deg, AWAY_PITCH_DEG)
+        away += 0.7 * _bell(pitch_deg + DOWN_DEG, AWAY_PITCH_DEG)
         fits[:, me] = _bell(rest_deg[:, 0] - yaw_deg, AWAY_YAW_DEG) * away + 1e-9
         odds = HABIT_PRIOR + self._evidence
         weights = np.exp(odds - odds.max())

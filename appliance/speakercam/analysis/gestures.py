@@ -30,11 +30,11 @@ class _Strokes:
             recent.popleft()
         if t_s - self._last_s > STROKE_S:
             self._way = self._count = 0
-        moved = max((angle_deg - a for _, a in recent), key=abs, default=0.0)
-        for way in (-self._way,) if self._way else (1 if moved > 0 else -1,):
-            if any(way * (angle_deg - a) >= self._least_deg for _, a in recent):
-                self._way, self._count, self._last_s = way, self._count + 1, t_s
-                recent.clear()
+        moves_deg = [angle_deg - then_deg for _, then_deg in recent]
+        way = -self._way or (1 if max(moves_deg, key=abs, default=0) > 0 else -1)
+        if any(way * move_deg >= self._least_deg for move_deg in moves_deg):
+            self._way, self._count, self._last_s = way, self._count + 1, t_s
+            recent.clear()
         recent.append((t_s, angle_deg))
         return self._count
 

@@ -61,11 +61,8 @@ def run(options: Namespace) -> None:
             scenes, count, names = seats.scenes(), seats.count, seats.names | names
         else:
             recording = opened.enter_context(Recording(folder, overrides))
-            settings, scenes, count = (
-                recording.settings,
-                _replayed(recording),
-                recording.video.count,
-            )
+            settings, scenes = recording.settings, _replayed(recording)
+            count = recording.video.count
         try:
             out.mkdir(parents=True, exist_ok=True)
         except OSError as error:

@@ -6,6 +6,8 @@ const $ = (id) => document.getElementById(id);
 const meeting = JSON.parse($("meeting").textContent);
 const stills = JSON.parse($("stills").textContent);
 const FAR_END = 0;
+const KINDS = ["monologue", "dialogue", "divergence"];
+const CAMERA = { id: FAR_END, name: "Camera", colour: "#7d8794", seat: [0, 0] };
 const COLOURS = ["#3b7ddd", "#e8833a", "#2fa37c", "#d6568f", "#8d6bd8", "#c9a227",
   "#2aa9c4", "#d4574e", "#7fa63a", "#a9795b", "#5f6fc4", "#c06fc9"];
 
@@ -86,14 +88,13 @@ const people = meeting.people.map((person, n) => {
   const turned = (still) => Math.abs(head.yaw_deg[Math.round((still.t_s - head.start_s) / head.step_s)] ?? 90);
   return {
     ...person,
-    colour: id === FAR_END ? "#7d8794" : COLOURS[n % COLOURS.length],
+    colour: id === FAR_END ? CAMERA.colour : COLOURS[n % COLOURS.length],
     seat: [median(0), median(1)],
     portrait: most(pictured, (still) => -turned(still))?.faces[id],
     speech: meeting.speech.filter((span) => span.by === id),
   };
 });
 const inRoom = people.filter((person) => person.id !== FAR_END);
-const CAMERA = { id: FAR_END, name: "Camera", colour: "#7d8794", seat: [0, 0] };
 const byId = new Map([CAMERA, ...people].map((person) => [person.id, person]));
 const nameOf = (id) => byId.get(id).name;
 const shortName = ({ name }) => ([...name].length > 16 ? `${[...name].slice(0, 15).join("")}…` : name);

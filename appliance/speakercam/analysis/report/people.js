@@ -158,7 +158,7 @@ function showEvents() {
     return html("li", {}, html("button", { class: "link", onclick }, clock(t)), html("span", {}, text), html("small", {}, aside));
   };
   const list = (id, rows) => $(id).replaceChildren(...(rows.length ? rows : [html("li", {}, "None.")]));
-  const shares = ["monologue", "dialogue", "divergence"].map((kind) => [secondsOf(kind) / meeting.seconds, `var(--${kind})`, kind]);
+  const shares = KINDS.map((kind) => [secondsOf(kind) / meeting.seconds, `var(--${kind})`, kind]);
   $("mix").replaceChildren(...stack(shares));
   $("mix-key").replaceChildren(...shares.map(([share, colour, kind]) => key(colour, `${percent(share)} ${kind}`)));
   list("episodes", meeting.structure.filter((e) => e.kind !== "divergence").map((e) => row(e.start_s, episodeName(e), duration(length(e)))));

@@ -36,7 +36,7 @@ class Timeline {
       pen.fillStyle = soft;
       pen.fillText(clock(t), x(t) + 4, h - 5);
     }
-    const kinds = Object.fromEntries(["monologue", "dialogue", "divergence"].map((k) => [k, themed(k)]));
+    const kinds = Object.fromEntries(KINDS.map((k) => [k, themed(k)]));
     for (const episode of visible(meeting.structure)) {
       pen.fillStyle = kinds[episode.kind];
       bar({ ...episode, end_s: episode.end_s - Math.min(this.shown / w, length(episode) / 8) }, 10, 16);
