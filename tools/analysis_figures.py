@@ -19,16 +19,16 @@ import numpy as np
 
 import filmed_meetings
 import scripted_meetings
-from fit_expression import FITTED_PEOPLE
+from filmed_meetings import FITTED_PEOPLE
 from speakercam import boxes
 from speakercam.analysis import pose as calibration
 from speakercam.analysis.behaviour import TICK_S
 from speakercam.analysis.conversation import as_it_stands
-from speakercam.analysis.expression import EXPRESSIONS, Looks, log_odds
+from speakercam.analysis.expression import EXPRESSIONS, Classifier, Looks
 from speakercam.analysis.gestures import Gestures
 from speakercam.analysis.hindsight import with_hindsight
 from speakercam.analysis.network import Network
-from speakercam.analysis.pose import FaceReader, turned_deg
+from speakercam.analysis.pose import Face, FaceReader, turned_deg
 from speakercam.cli import main as speakercam
 from speakercam.frame import Frame
 from speakercam.seeing.detector import Detector
@@ -74,36 +74,54 @@ def pose(data: Path) -> bool:
 
 
 def expression(data: Path) -> bool:
-    reader, counts = FaceReader(), np.zeros((5, 6), int)
+    reader, classifier, counts = FaceReader(), Classifier(), np.zeros((5, 6), int)
     for row, frame in photos(data / "photos/expressions"):  # each is cropped to its face
         face = reader.read(frame, boxes.around(boxes.centre(frame.whole), 0.75 * frame.size[1]))
-        counts[EXPRESSIONS.index(row["expression"]), log_odds(face).argmax() if face else 5] += 1
+        judged = classifier.log_odds(face).argmax() if face else 5
+        counts[EXPRESSIONS.index(row["expression"]), judged] += 1
     for name, row in (("", (*EXPRESSIONS, "unread")), *zip(EXPRESSIONS, counts, strict=True)):
         print(f"{name:10}", *(f"{cell:>9}" for cell in row))
     print(f"Right: {np.trace(counts) / counts.sum():.3f}")
     return np.trace(counts) / counts.sum() >= 0.55
 
 
+def _watch(folder: Path, clip: dict) -> Iterator[tuple[Face | None, Face | None]]:
+    """The face in every other picture of a clip, with the one before."""
+    (x, y, w, h), reader, before = clip["face_box"], FaceReader(), None
+    with av.open(folder / clip["file"]) as video:
+        for picture in islice(video.decode(video=0), 0, None, 2):
+            frame = Frame.from_bgr(picture.to_ndarray(format="bgr24"))
+            face = reader.read(frame, boxes.around(np.array([x + w / 2, y + h / 2]), h), before)
+            yield face, before
+            before = face
+
+
 def talkers(data: Path) -> bool:
-    """What is said of GRID's talkers, who only read out sentences. One's clips are run together."""
-    folder, reader, looks, nods = data / "video/talkers", FaceReader(), Counter(), 0
-    people, t_s = defaultdict(Looks), 0.0
-    for clip in json.loads((folder / "manifest.json").read_text()):
-        (x, y, w, h), before, gestures, was = clip["face_box"], None, Gestures(), None
-        with av.open(folder / clip["file"]) as video:
-            for picture in islice(
-                video.decode(video=0), 0, None if clip["source"] == "GRID" else 0, 2
-            ):
-                frame, t_s = Frame.from_bgr(picture.to_ndarray(format="bgr24")), t_s + 0.08
-                face = reader.read(frame, boxes.around(np.array([x + w / 2, y + h / 2]), h), before)
-                gesture = face and before and gestures.add(t_s, turned_deg(before, face))
-                looks[face and people[clip["person"]].add(t_s, face)] += 1
-                nods, was, before = nods + bool(gesture and not was), gesture, face
+    """What is said of GRID's talkers, who only read out sentences, and of CREMA-D's actor.
+
+    A talker's clips are run together. Before each of the actor's, his neutral one is shown 3 times.
+    """
+    folder, classifier, step_s = data / "video/talkers", Classifier(), 0.08
+    clips = json.loads((folder / "manifest.json").read_text())
+    people, looks, nods, t_s = defaultdict(lambda: Looks(classifier)), Counter(), 0, 0.0
+    for clip in (clip for clip in clips if clip["source"] == "GRID"):
+        gestures, was = Gestures(), None
+        for face, before in _watch(folder, clip):
+            t_s += step_s
+            gesture = face and before and gestures.add(t_s, turned_deg(before, face))
+            looks[face and people[clip["person"]].add(t_s, face)] += 1
+            nods, was = nods + bool(gesture and not was), gesture
     del looks[None]
-    print(
-        f"{t_s:.0f} s, {nods} nods or shakes;",
-        *(f"{k} {n / looks.total():.3f}" for k, n in looks.items()),
-    )
+    print(f"{t_s:.0f} s, {nods} nods or shakes; readings: {dict(looks)}")
+    acted = {
+        clip["expression"]: [face for face, _ in _watch(folder, clip)]
+        for clip in clips
+        if clip["source"] == "CREMA-D"
+    }
+    for name, faces in acted.items():
+        actor, shown = Looks(classifier), 3 * acted["neutral"] + faces
+        said = [face and actor.add(n * step_s, face) for n, face in enumerate(shown)]
+        print(f"Acting {name}: {dict(Counter(said[-len(faces) :]))}")
     return looks["neutral"] >= 0.9 * looks.total()
 
 

@@ -13,7 +13,6 @@ import cv2
 import numpy as np
 import soundfile
 
-from fit_expression import FITTED_PEOPLE
 from scripted_meetings import PER_TICK, RATE_HZ, Script
 from scripted_meetings import marks as marks_of
 from speakercam.analysis.conversation import Conversation
@@ -21,6 +20,7 @@ from speakercam.frame import Frame
 from speakercam.recording.movie import Movie
 
 SOUND_HZ = 16_000
+FITTED_PEOPLE = 5  # of Pointing'04's, for head pose; the rest are kept for judging
 
 
 def _film(path: Path, folder: Path, person: int, heads_deg: np.ndarray) -> None:

@@ -1,11 +1,15 @@
+import json
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
 
 import analysis_figures
+from acted_faces import Portrait, Troupe
 from helpers import person
 from speakercam import boxes
-from speakercam.analysis.expression import MEASURES, Looks
+from speakercam.analysis.expression import EXPRESSIONS, Classifier, Looks
 from speakercam.analysis.heads import Heads, InView
 from speakercam.analysis.pose import PITCH_GAIN, YAW_GAIN, FaceReader, axes_of, pose_of
 from speakercam.demo.puppets import FACE_PX, puppet
@@ -48,15 +52,45 @@ def test_head_yaw_on_people_that_nothing_was_fitted_to(data):
     assert np.abs(np.nan_to_num(table[:, 2]) - table[:, 0]).mean() < 7
 
 
-def test_low_brows_are_no_frown_until_they_fall(face):
-    def lowered(by):
-        points, span = face.points.copy(), np.linalg.norm(face.points[263] - face.points[33])
-        points[MEASURES["inner_brows_up"][1] + MEASURES["outer_brows_up"][1], 1] += by * span
-        points[MEASURES["brows_apart"][1], 0] += by * span / 2
-        return face._replace(points=points)
+@pytest.fixture(scope="module")
+def acting():
+    """A face that no weights were fitted to, acting as the recipe would have it."""
+    frames = [(Frame.from_bgr(p), head) for p, head in map(portrait, ("hopper", "collins"))]
+    plain, smiling = (Portrait.of(frame, FaceReader().read(frame, head)) for frame, head in frames)
+    troupe, rng, reader = Troupe([plain], [smiling]), np.random.default_rng(0), FaceReader()
 
-    looks = Looks()
-    said = [looks.add(n / 10, lowered(0.04 if n < 300 else 0.09)) for n in range(330)]
+    def act(expression, count):
+        for _ in range(count):
+            picture, points = troupe.act(rng, plain, expression)
+            frame = Frame.from_bgr(cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR))
+            if seen := reader.read(frame, boxes.around(points.mean(0), np.ptp(points[:, 1]))):
+                yield seen
+
+    return act
+
+
+def test_each_acted_expression_moves_its_own_odds_most(acting):
+    classifier = Classifier()
+    odds = np.array(
+        [np.mean([classifier.log_odds(f) for f in acting(name, 10)], 0) for name in EXPRESSIONS]
+    )
+    assert (odds - odds[0])[1:].argmax(1).tolist() == [1, 2, 3, 4]
+
+
+def test_real_smiles_are_told_from_plain_faces(data):
+    """The weights saw these people only as they were made to act."""
+    reader, classifier, right = FaceReader(), Classifier(), []
+    for image in json.loads((data / "photos/london/labels.json").read_text())["images"][:40]:
+        frame = Frame.from_bgr(cv2.imread(str(data / "photos/london" / image["file_name"])))
+        odds = classifier.log_odds(reader.read(frame, boxes.around(boxes.centre(frame.whole), 190)))
+        right.append((odds[1] > odds[0]) == (image["expression"] == "smiling"))
+    assert np.mean(right) > 0.8
+
+
+def test_low_brows_are_no_frown_until_they_fall(face):
+    angry = iter([2.0] * 150 + [3.5] * 15)  # one for every other picture
+    looks = Looks(SimpleNamespace(log_odds=lambda _: np.array([0, -1, next(angry), 0, 0])))
+    said = [looks.add(n / 10, face) for n in range(330)]
     assert set(said[:300]) == {None, "neutral"}
     assert said[-1] == "angry"
     assert looks.add(34, face._replace(pose=face.pose._replace(yaw_deg=55))) is None
@@ -67,6 +101,12 @@ def watched(pictures, name="hopper", **settings):
     for n, picture in enumerate(pictures):
         heads.step(n / 10, [InView(Frame.from_bgr(picture), person(1, 90, x, y, FACE_PX))], ())
         yield from heads.behaviours()
+
+
+def test_the_live_box_reads_no_expression():
+    *_, last = watched([portrait("collins")[0]] * 40, "collins", expression=True)
+    assert last.pose
+    assert last.expression is None
 
 
 def turned(right_deg, down_deg):

@@ -1,12 +1,11 @@
 """Everyone's head over time: pictures in, behaviour out."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from speakercam.analysis.behaviour import Behaviour, Expression, Gesture, Pose
-from speakercam.analysis.expression import Looks
 from speakercam.analysis.gestures import Gestures
 from speakercam.analysis.pose import Face, FaceReader, turned_deg
 from speakercam.frame import Frame
@@ -16,10 +15,12 @@ from speakercam.settings.analysis import MOST_PEOPLE, AnalysisSettings
 
 if TYPE_CHECKING:
     from speakercam.analysis.bridge import Bridge
+    from speakercam.analysis.expression import Looks
 
 FRESH_S = 0.6  # how long a reading stands, beyond the time to the next
 RETRY_S = 0.4  # between tries at a face that does not show
 KEEP_PLACE_S = 10.0  # for someone lost from sight
+NewLooks = Callable[[], "Looks"]  # one for each face; without it, no expression is read
 
 
 class InView(NamedTuple):
@@ -40,12 +41,12 @@ class Head:
     gesture: Gesture | None = None
     expression: Expression | None = None
     gestures: Gestures = field(default_factory=Gestures)
-    looks: Looks = field(default_factory=Looks)
+    looks: "Looks | None" = None
 
 
 class Heads:
-    def __init__(self, settings: AnalysisSettings) -> None:
-        self._settings, self._reader = settings, FaceReader()
+    def __init__(self, settings: AnalysisSettings, looks: NewLooks | None = None) -> None:
+        self._settings, self._reader, self._looks = settings, FaceReader(), looks
         self._heads: dict[int, Head] = {}
         self._followed: list[int] = []
         self._t_s = -math.inf
@@ -80,7 +81,8 @@ class Heads:
             head.due_s = max(head.due_s, t_s + RETRY_S)
         if face and before:
             head.gesture = head.gestures.add(t_s, turned_deg(before, face))
-        if face and settings.expression and person.mouth != "masked":
+        if face and self._looks and person.mouth != "masked":
+            head.looks = head.looks or self._looks()
             head.expression = head.looks.add(t_s, face)
 
     def behaviours(self) -> list[Behaviour]:

@@ -1,6 +1,7 @@
 """A whole recording's analysis."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from speakercam.analysis.album import Album
@@ -26,7 +27,12 @@ class Scene(NamedTuple):
 
 
 def analyse(scenes: Iterable[Scene], settings: Settings) -> tuple[Minutes, Album]:
-    observer, minutes, album = Observer(settings), Minutes(), Album()
+    looks = None
+    if settings.analysis.expression:  # only here: the live box has no use for it
+        from speakercam.analysis.expression import Classifier, Looks
+
+        looks = partial(Looks, Classifier())
+    observer, minutes, album = Observer(settings, looks=looks), Minutes(), Album()
 
     def beliefs() -> Iterator[Belief]:
         for t_s, views, seen, floor, ignored in scenes:

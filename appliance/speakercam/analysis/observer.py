@@ -7,7 +7,7 @@ from functools import partial
 
 from speakercam.analysis.behaviour import FAR_END, TICK_S
 from speakercam.analysis.conversation import Conversation, as_it_stands
-from speakercam.analysis.heads import Heads, InView
+from speakercam.analysis.heads import Heads, InView, NewLooks
 from speakercam.analysis.network import Belief, Network
 from speakercam.frame import Frame
 from speakercam.fusion.floor import Floor
@@ -25,9 +25,14 @@ TOOK_PART_S, SAID_S = 15.0, 0.8  # both have spoken so lately, and for so long: 
 class Observer:
     """It has no clock. The work is done on `worker`; by default, at once."""
 
-    def __init__(self, settings: Settings, worker: Worker[Conversation] | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        worker: Worker[Conversation] | None = None,
+        looks: NewLooks | None = None,
+    ) -> None:
         self._worker = worker or ReplayWorker[Conversation](0.0)
-        self._heads, self._network = Heads(settings.analysis), Network()
+        self._heads, self._network = Heads(settings.analysis, looks), Network()
         self._conversation = Conversation()
         self._due_s = self._far_end_s = -math.inf
         self._said_s: dict[int, float] = {}

@@ -7,7 +7,7 @@ import numpy as np
 
 from speakercam import boxes
 from speakercam.analysis.behaviour import Pose
-from speakercam.arrays import Floats
+from speakercam.arrays import Floats, Pixels
 from speakercam.frame import Frame, placement
 from speakercam.seeing.mesh import MeshReader
 
@@ -25,6 +25,7 @@ class Face(NamedTuple):
     points: Floats  # 468 x (right, down, away), in the frame's pixels
     pose: Pose
     box: Floats  # from the middle of the head's box, in its heights
+    picture: Pixels  # the upright crop that it was read from
 
 
 def axes_of(points: Floats) -> Floats:
@@ -82,4 +83,4 @@ class FaceReader:
         if np.abs(offset).max() > 0.6:  # it has slid onto a neighbour
             return None
         size = min(max(MESH_FACES * boxes.size(extent).max() / tall, 0.8), 1.3)
-        return Face(points, pose_of(points), boxes.around(offset, size))
+        return Face(points, pose_of(points), boxes.around(offset, size), mesh.picture)
