@@ -151,7 +151,7 @@ class Loop:
 
             self._observer = wishes, Observer(self.settings, self._analyst and self._analyst.twin())
         people = () if self.sight.blurred else main.people
-        return self._observer[1].step(main.frame, main.lens, people, floor)
+        return self._observer[1].step(main.frame, people, floor)
 
     def _operator_for(self, frame: Frame) -> "Operator | None":
         if frame.pose is None:

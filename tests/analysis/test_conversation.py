@@ -94,7 +94,7 @@ def observed(talker_at, seconds, count=5):
     for t_s in np.arange(0, seconds, 0.1).tolist():
         talker, since_s = talker_at(t_s)
         floor = Floor({talker: Turn(since_s, t_s)})
-        yield observer.step(replace(picture, t_s=t_s), None, people, floor)
+        yield observer.step(replace(picture, t_s=t_s), people, floor)
 
 
 def test_the_director_is_given_the_pair_for_as_long_as_they_talk():

@@ -16,7 +16,7 @@ from flatbuffers import flexbuffers
 
 from speakercam.arrays import Floats, Pixels
 from speakercam.model_files import model_file
-from speakercam.seeing.runtime import _without_banner
+from speakercam.seeing.runtime import without_banner
 
 # The file's tensors: the picture; the rough mesh and a map of features, both at a quarter of its
 # size; the map's patches for the lips and each eye; and their networks' last layers.
@@ -39,7 +39,7 @@ class _Part:
         builder = flatbuffers.Builder()
         builder.Finish(model.Pack(builder), b"TFL3")
         self._interpreter = Interpreter(model_content=bytes(builder.Output()), num_threads=1)
-        with _without_banner():
+        with without_banner():
             self._interpreter.allocate_tensors()
         self._inputs, self._outputs = inputs, outputs
 

@@ -11,7 +11,6 @@ from speakercam.analysis.heads import Heads, InView, NewLooks
 from speakercam.analysis.network import Belief, Network
 from speakercam.frame import Frame
 from speakercam.fusion.floor import Floor
-from speakercam.lens import Lens
 from speakercam.people import Person
 from speakercam.settings.schema import Settings
 from speakercam.worker import ReplayWorker, Worker
@@ -37,9 +36,7 @@ class Observer:
         self._due_s = self._far_end_s = -math.inf
         self._said_s: dict[int, float] = {}
 
-    def step(
-        self, frame: Frame, lens: Lens, people: Sequence[Person], floor: Floor
-    ) -> Conversation:
+    def step(self, frame: Frame, people: Sequence[Person], floor: Floor) -> Conversation:
         """The talk as last judged. Frames that come while the worker is busy are passed over."""
         self._conversation = self._worker.collect(frame.t_s) or self._conversation
         if not self._worker.busy:

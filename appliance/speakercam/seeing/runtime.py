@@ -10,7 +10,7 @@ from speakercam.arrays import Floats, Pixels
 
 
 @contextmanager
-def _without_banner() -> Iterator[None]:
+def without_banner() -> Iterator[None]:
     """LiteRT announces its CPU delegate on standard error, and has no switch for that."""
     saved = os.dup(2)
     try:
@@ -27,7 +27,7 @@ class Network:
 
     def __init__(self, path: str) -> None:
         self._interpreter = Interpreter(path, num_threads=1)
-        with _without_banner():
+        with without_banner():
             self._interpreter.allocate_tensors()
         (source,) = self._interpreter.get_input_details()
         self._input = self._interpreter.tensor(source["index"])
