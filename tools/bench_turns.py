@@ -25,7 +25,7 @@ from speakercam.hearing.frames import RATE_HZ
 from speakercam.people import Person
 from speakercam.settings.load import dump
 
-AMI_STARTS_S, AMI_S, SPLICED_S = (120, 720), 600, 600
+AMI_STARTS_S, AMI_S, SPLICED_S = range(120, 2400, 600), 600, 600
 BRIEF_S = 0.5
 
 
@@ -53,8 +53,8 @@ def _diarised(scene: Scene, folder: Path) -> tuple[Annotation, Annotation, Timel
 def _ami_scenes(data: Path) -> Iterator[tuple[str, Scene]]:
     for path in sorted((data / "audio/ami-turns").glob("*.rttm")):
         for start_s in AMI_STARTS_S:
-            script = turns.from_rttm(path, start_s, AMI_S)
-            yield f"{path.stem}-{start_s}", scenes.at_table(data, script)
+            if script := turns.from_rttm(path, start_s, AMI_S):
+                yield f"{path.stem}-{start_s}", scenes.at_table(data, script)
 
 
 def ami(data: Path, work: Path) -> dict:

@@ -15,7 +15,7 @@ EXCHANGE_S, EXCHANGE_TURNS = 9.0, 3  # this many changes of talker within the ti
 REPLY_S = 2.0  # a dialogue's other half spoke no longer ago than this
 PARTNER_S, DIALOGUE_PARTNER_S = 2.0, 7.0  # silence after which someone leaves a two-shot
 # Past this many cuts in the last minute or so, each further one makes the director more patient:
-CALM_CUTS, CUT_MEMORY_S = 5.5, 60.0
+CALM_CUTS, CUT_MEMORY_S = 5.0, 60.0
 PATIENT_TURN_S, PATIENT_PARTNER_S = 0.6, 6.0  # with short remarks, and with a silent partner
 
 MOST_TILES, LAST_TALKERS = 12, 3

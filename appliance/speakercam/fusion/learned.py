@@ -16,6 +16,7 @@ from speakercam.people import Person
 LEAST_STEPS, CHANGE_COST = 1, 1.0
 START_BIAS, GO_ON_BIAS = -0.7, 0.3  # added to the log-odds of speaking
 SURE_ODDS = 2.0  # a turn that never reaches it does not grow, and so earns no shot
+VOICED_ODDS = 1.0  # below it, another's voice may pass for the tail of a brief remark
 STIRRING_ODDS = -2.0  # from which a turn that comes of it is timed
 UNCLAIMED_S = 0.4
 CLAIM_DEG = 45.0  # a ring also hears a voice faintly from straight opposite
@@ -37,7 +38,7 @@ class _Talker:
             self.turn, self.sure = None, False
         elif not self.turn:
             self.turn = Turn(start_s := min(start_s, self.stirred_s), start_s)
-        elif self.sure and odds.voiced > 0:
+        elif self.sure and odds.voiced > VOICED_ODDS:
             self.turn = Turn(self.turn.start_s, t_s)
 
 
