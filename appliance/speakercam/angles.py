@@ -1,10 +1,11 @@
 """Azimuths in degrees: 90 is straight ahead and 0 is to the right."""
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from speakercam.arrays import Floats
+if TYPE_CHECKING:  # settings use this module, and load faster without NumPy
+    from speakercam.arrays import Floats
 
-Angle = TypeVar("Angle", float, Floats)
+Angle = TypeVar("Angle", float, "Floats")
 
 
 def turn_deg(to_deg: Angle, from_deg: float) -> Angle:

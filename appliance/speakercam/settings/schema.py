@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from speakercam.angles import in_arc
 from speakercam.settings.analysis import AnalysisSettings
 from speakercam.settings.camera import CameraSettings as CameraSettings
 from speakercam.settings.camera import FurtherCamera
@@ -129,8 +130,7 @@ class CalibrationSettings(Section):
 
 def in_zone(zone: tuple[float, ...], azimuth_deg: float, elevation_deg: float) -> bool:
     right, left, low, high = zone
-    width_deg = (left - right) % 360 or left - right
-    return (azimuth_deg - right) % 360 <= width_deg and low <= elevation_deg <= high
+    return bool(in_arc(azimuth_deg, right, left)) and low <= elevation_deg <= high
 
 
 class RoomSettings(Section):
