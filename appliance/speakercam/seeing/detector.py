@@ -17,7 +17,7 @@ from speakercam.seeing.window import is_cut, letterbox
 
 LEAST_BODY, LEAST_FACE = 0.2, 0.25  # scores worth a second look
 SURE = 0.5  # the score that makes a sighting a person
-PRIOR_ODDS = {"nano": -1.8, "tiny": -1.3}  # Tiny's own scores run lower
+PRIOR_ODDS = -1.8
 LEAST_CHECKED_PX = 14
 # Head and upper body reach this far from the middle of the face, in face heights.
 UPPER_BODY = np.array([-1.7, -1.0, 1.7, 3.6])
@@ -81,9 +81,7 @@ def _repeats(bodies: Floats, scores: Floats) -> Floats:
     return both
 
 
-def _score(
-    prior: float, body: float, face: float | None, tall: float, repeats: float, head_px: float
-) -> float:
+def _score(body: float, face: float | None, tall: float, repeats: float, head_px: float) -> float:
     """The chance of a person, with weights chosen on the validation photos.
 
     `face` is YOLOX's score for a face that the checker confirms, which counts as far as `head_px`
@@ -91,7 +89,7 @@ def _score(
     share of the input), or if their body `repeats` a better one.
     """
     trust = 0.0 if face is None else min(max(head_px / 16 - 1.25, 0), 1)
-    odds = prior + 5 * body + 3 * (1 - trust) * math.log(min(tall / 0.3, 1))
+    odds = PRIOR_ODDS + 5 * body + 2 * (1 - trust) * math.log(min(tall / 0.3, 1))
     odds += 3 * trust * (face or 0) - (1.4 if face is None else 0.7) * repeats
     return 1 / (1 + math.exp(-odds))
 
@@ -99,7 +97,7 @@ def _score(
 class Detector:
     def __init__(self, model: str) -> None:
         self._network, self._check = Network(model_file(f"yolox_{model}.tflite")), FaceChecker()
-        self.size_px, self._prior = self._network.size_px, PRIOR_ODDS[model]
+        self.size_px = self._network.size_px
 
     def look(self, frame: Frame, window: Floats) -> list[Sighting]:
         """Everyone who may be in the window, except those that its edges cut off from the rest."""
@@ -130,13 +128,11 @@ class Detector:
             if b is not None:
                 box, score = (
                     upper_body(bodies[b], head),
-                    _score(self._prior, body_scores[b], face, talls[b], repeats[b], head_px),
+                    _score(body_scores[b], face, talls[b], repeats[b], head_px),
                 )
             elif face is not None:
                 box = boxes.reach(head, BUST)
-                score = _score(
-                    self._prior, 0, face, boxes.size(box)[1] * scale / self.size_px[1], 0, head_px
-                )
+                score = _score(0, face, boxes.size(box)[1] * scale / self.size_px[1], 0, head_px)
             else:
                 continue
             if not is_cut(head if face else box, window, frame, 0 if face else 3 / scale):
