@@ -62,5 +62,9 @@ def test_someone_behind_a_neighbour_is_held_for_a_while():
     assert present[-1] == {2: 95}
 
 
+def test_a_glimpse_of_a_face_behind_someone_is_not_held():
+    assert run([[95]] * 3 + [[95, 92]] * 2 + [[95]] * 4, near=[95])[-1] == {1: 95}
+
+
 def test_someone_who_comes_nearer_leaves_no_ghost_behind_themselves():
     assert run([[92]] * 6 + [[95]] * 7, near=[95])[-1] == {2: 95}

@@ -33,7 +33,7 @@ class Tracker:
             self._sighted(self.tracks[k], seen[n])
         for k, track in enumerate(self.tracks):
             if k not in pairs and looked_at(track):
-                hidden = track.present and any(self.tracks[n].hides(track) for n in pairs)
+                hidden = track.settled and any(self.tracks[n].hides(track) for n in pairs)
                 loss = 2 * MISS if track.speed_deg_per_s else HIDDEN_MISS if hidden else MISS
                 track.belief = max(track.belief - loss, 0)
                 track.present &= track.belief > 0
@@ -66,6 +66,7 @@ class Tracker:
         # A weak sighting keeps someone, but cannot make someone of a coat on a chair.
         gain = score if track.present else (2.6 if face else 1.5) * (score - SURE)
         track.belief = min(max(track.belief + gain, 0), MOST_BELIEF)
+        track.settled = track.belief == MOST_BELIEF or (track.settled and track.present)
         if track.belief >= CONFIRMED and not track.present:
             track.present, track.since_s = True, seen.t_s
             if not track.id:

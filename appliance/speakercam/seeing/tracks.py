@@ -59,6 +59,7 @@ class Track:
     since_s: float = math.inf  # when they were last confirmed
     belief: float = 0.0  # grows with sightings, and falls with looks that miss
     present: bool = False
+    settled: bool = False  # believed in fully, at some time since they were last confirmed
     hidden_s: float = -math.inf  # when a turning camera last looked elsewhere
     velocity: tuple[float, float] = (0.0, 0.0)  # of azimuth and elevation, in degrees a second
     depth_distance_m: float | None = None
