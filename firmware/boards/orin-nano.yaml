@@ -2,3 +2,4 @@
 models: [Jetson Orin]
 settings:
   detector: {model: tiny, rate_hz: 3}
+  sound: {buffer_start: 1}

@@ -5,7 +5,7 @@ from speakercam.call.clocks import Bridge, SampleClock
 from speakercam.call.health import ArrayCheck
 from speakercam.call.voice import VoiceCleaner
 from speakercam.demo.voices import say, through_room
-from speakercam.live.ears import USB_SLACK, USB_START
+from speakercam.live.ears import USB_SLACK
 from speakercam.live.writing import Timeline
 from speakercam.settings.profiles import array_profiles
 from speakercam.settings.schema import ArraySettings, Settings
@@ -53,7 +53,7 @@ def test_an_outlet_that_reports_whole_periods_is_not_taken_to_jump():
 def held_up(hold_s):
     """A minute toward the laptop, held up every 7 s. Gives the gaps, and the queue at the end."""
     outlet, tone = Drain(100, 0.001), 0.5 * np.sin(np.arange(160) * 2 * np.pi / 160)
-    bridge = Bridge(outlet, 16000, 0.04, USB_SLACK, USB_START)
+    bridge = Bridge(outlet, 16000, 0.04, USB_SLACK, Settings().sound.buffer_start)
     for n, late_s in enumerate(np.random.default_rng(0).uniform(0, 0.002, 6000).tolist()):
         outlet.now_s = max(outlet.now_s, n * 0.01 + (hold_s if n % 700 == 220 else late_s))
         if (queued_s := outlet.queued_s()) < 0:  # it stops, and starts again

@@ -24,11 +24,11 @@ from speakercam.hearing.listener import Listener
 from speakercam.live.keeper import Keeper, Session
 from speakercam.live.rig import Rig
 from speakercam.settings.schema import ArraySettings, Settings
+from speakercam.settings.sound import SoundSettings
 from speakercam.worker import ThreadWorker, give_way
 
 NO_ARRAY = ArraySettings()
-# Shares of sound.buffer_ms. Both can be small, as the gadget reports every millisecond.
-USB_SLACK, USB_START = 0.15, 0.4
+USB_SLACK = 0.15  # tight, to keep sound with picture: the gadget reports every millisecond
 Tap = Callable[[float, Floats], None]  # when a block ended, and its samples at 16 kHz
 
 
@@ -40,13 +40,15 @@ class UsbMicrophone:
         self._bridge: Bridge | None = None
         self._retry_s, self.gaps = 0.0, 0
 
-    def send(self, voice: Floats, buffer_ms: int) -> None:
+    def send(self, voice: Floats, sound: SoundSettings) -> None:
         try:
             if self._bridge is None and self._rig.laptop and time.monotonic() > self._retry_s:
                 outlet = self._opened.enter_context(
-                    closing(self._rig.laptop.open_microphone(buffer_ms))
+                    closing(self._rig.laptop.open_microphone(sound.buffer_ms))
                 )
-                self._bridge = Bridge(outlet, RATE_HZ, buffer_ms / 1000, USB_SLACK, USB_START)
+                self._bridge = Bridge(
+                    outlet, RATE_HZ, sound.buffer_ms / 1000, USB_SLACK, sound.buffer_start
+                )
             if self._bridge:
                 self._bridge.write(voice)
                 self.gaps = self._bridge.gaps
@@ -184,5 +186,5 @@ class Ears:
             if tap := self.voice_tap:
                 tap(t_s, voice[:, None])
             if self.laptop.active:
-                self._usb.send(voice, self.settings.sound.buffer_ms)
+                self._usb.send(voice, self.settings.sound)
                 self.gaps = self._usb.gaps

@@ -21,9 +21,12 @@ class SoundSettings(Section):
         "down in the call: a loudspeaker, or an open door.",
     )
     buffer_ms: int = Field(
-        40,
-        ge=20,
-        le=2000,
-        description="Sound held against scheduling delays, each way. Toward the laptop it starts at "
-        "40% of this, and grows if the board runs late.",
+        40, ge=20, le=2000, description="Sound held against scheduling delays, each way."
+    )
+    buffer_start: float = Field(
+        0.4,
+        ge=0.3,
+        le=1,
+        description="The share of that with which the queue to the laptop starts. It grows if the "
+        "board runs late, after one gap. 1 on a Pi 4 or Jetson.",
     )
