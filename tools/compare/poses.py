@@ -15,10 +15,11 @@ from speakercam import boxes
 from speakercam.frame import Frame
 from speakercam.seeing.detector import Detector, distinct
 from speakercam.seeing.lips import LipReader
+from speakercam.seeing.mesh import MEDIAPIPE
 from speakercam.seeing.template import Pose, TemplateTracker
 
 FRAMES_A_PHOTO, RUN_FRAMES = 5, 25
-LIPS = LipReader()
+LIPS = LipReader(MEDIAPIPE)  # the mesh that analysis uses
 SMALL_PX = 20  # a face too small for the mesh
 Photo = tuple[Frame, np.ndarray, float]
 
