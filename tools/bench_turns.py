@@ -5,7 +5,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,7 @@ from speakercam.people import Person
 from speakercam.settings.load import dump
 
 AMI_STARTS_S, AMI_S, SPLICED_S = range(120, 2400, 600), 600, 600
+SPLICED_SEEDS = (0, 1)  # the first was tuned to
 BRIEF_S = 0.5
 
 
@@ -73,8 +74,9 @@ def ami(data: Path, work: Path) -> dict:
 def spliced(data: Path, work: Path) -> dict:
     """A frame is right only if exactly its talkers are named. The array is the paper's."""
     result = {}
-    for name, overlap in (("spliced", False), ("spliced-overlap", True)):
-        script = turns.spliced(4, SPLICED_S, overlap, np.random.default_rng(0))
+    for overlap, seed in product((False, True), SPLICED_SEEDS):
+        name = f"spliced{'-overlap' * overlap}-{seed}"
+        script = turns.spliced(4, SPLICED_S, overlap, np.random.default_rng(seed))
         truth, found, whole = _diarised(scenes.at_table(data, script, 8, 0.1), work / name)
         found = found.rename_labels(DiarizationErrorRate().optimal_mapping(truth, found, whole))
         times_s = np.arange(0, SPLICED_S, 0.016)

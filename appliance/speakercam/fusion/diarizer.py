@@ -15,7 +15,7 @@ from speakercam.rttm import Segment
 
 AHEAD_STEPS = round(120 / STEP_S)  # so that a seat is known by its first word, in flat memory
 SURE_SPEECH, AGREES_DEG = 0.7, 8.0
-LEAST_STEPS, CHANGE_COST = 4, 2.0
+LEAST_STEPS, CHANGE_COST = 3, 0.5  # little smoothing, as the network's hindsight is already smooth
 PAUSE_S = 1.5  # the longest within a turn
 
 
