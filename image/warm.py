@@ -11,6 +11,7 @@ import inspect
 import json
 import os
 import pickle
+import re
 import shutil
 import sys
 import tempfile
@@ -61,7 +62,7 @@ def _choices() -> Iterator[str]:
     from speakercam.settings.catalogue import as_text, entries
 
     for entry in entries().values():
-        if ", " in entry.allowed:
+        if re.fullmatch(r"[\w-]+(, [\w-]+)+", entry.allowed):  # choices, and not a list's form
             others = set(entry.allowed.split(", ")) - {as_text(entry.default), entry.default}
             yield from (f"{entry.key}={value}" for value in sorted(others))
 

@@ -89,3 +89,10 @@ def test_each_builds_kernels_are_copied_once_to_where_numba_may_write(tmp_path, 
     assert (
         jit.writable_copy(put(tmp_path / "two/index", "new").parent) / "index"
     ).read_text() == "new"
+
+
+def test_kernels_are_sought_under_every_other_choice_and_under_nothing_else():
+    choices = set(warm._choices())
+    assert {"fusion.method=paper", "detector.model=tiny", "sound.beam=false"} <= choices
+    assert not choices & {"fusion.method=learned", "sound.beam=true"}
+    assert not any(mark in choice for choice in choices for mark in "[]{}")
