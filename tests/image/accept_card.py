@@ -93,7 +93,7 @@ def save(box, number):
 
 
 def saved(box):
-    assert box.ask("status")["settings"] == {"problem": None, "unsaved": False}
+    assert box.ask("status")["settings"] == {"problem": None, "unsaved": False, "warnings": []}
     settings = box.ask("get")["settings"]
     if not settings["usb.name"].startswith("Room "):
         return None
