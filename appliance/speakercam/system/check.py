@@ -15,15 +15,21 @@ from speakercam.recording.folder import Recording
 from speakercam.replay import replay
 
 CLIP = Path(sys.prefix, "clip")
+RUN_IN_PARTS = "face_attention.tflite"  # LiteRT lacks some of its steps; only `analyze` uses it
 
 
-def check(clip: Path = CLIP) -> str:
-    models = sorted(Path(model_file("")).glob("*.tflite"))
+def load_models() -> list[Path]:
+    models = sorted(m for m in Path(model_file("")).glob("*.tflite") if m.name != RUN_IN_PARTS)
     for model in models:
         try:
             Interpreter(str(model), num_threads=1).allocate_tensors()
         except (ValueError, RuntimeError) as error:
             raise DeviceError(f"the model {model.name} does not load") from error
+    return models
+
+
+def check(clip: Path = CLIP) -> str:
+    models = load_models()
     frames = speaking = 0
     with event.install_recorder("numba:compile") as compiling, Recording(clip) as recording:
         for moment, _ in replay(recording):
